@@ -8,6 +8,7 @@ option(SPRAT_WERROR "Treat compiler warnings as errors" OFF)
 option(SPRAT_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 
 include(cmake/Components.cmake)
+include(cmake/Sanitizers.cmake)
 
 if(SPRAT_TESTS)
     enable_testing()
