@@ -1,5 +1,3 @@
-include(${PROJECT_SOURCE_DIR}/cmake/Llvm.cmake)
-
 sprat_component(codegen
     explain.cpp pass_plan.cpp plan.cpp proposals.cpp sources.cpp unit.cpp
     targets/cuda_toolkit.cpp targets/llvm_cpp.cpp targets/llvm_objects.cpp targets/process.cpp

@@ -12,6 +12,5 @@ sprat_component(energy
     time_model.cpp)
 
 # Every compiled program links this library, so toml++ is used as headers alone, not through its shared library.
-find_path(SPRAT_TOML_INCLUDE_DIR toml++/toml.h REQUIRED)
 target_include_directories(sprat_energy SYSTEM PRIVATE ${SPRAT_TOML_INCLUDE_DIR})
 target_compile_definitions(sprat_energy PRIVATE TOML_HEADER_ONLY=1 TOML_ENABLE_FORMATTERS=0)

@@ -1,5 +1,3 @@
-include(${PROJECT_SOURCE_DIR}/cmake/Llvm.cmake)
-
 set(without_clang body/builder.cpp body/lints.cpp body/ranks.cpp symbol.cpp)
 sprat_component(frontend ${without_clang}
     diagnostics.cpp names.cpp rewrite.cpp signatures.cpp tokens.cpp translate.cpp types.cpp
@@ -11,4 +9,4 @@ sprat_ship_headers(sprat host/host_prelude.h)
 # The time goes into reading Clang's headers, and at run time into Clang itself.
 target_precompile_headers(sprat_frontend PRIVATE clang.h)
 set_source_files_properties(${without_clang} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
-target_compile_options(sprat_frontend PRIVATE $<$<CONFIG:Release>:-O1>)
+target_compile_options(sprat_frontend PRIVATE $<$<OR:$<CONFIG:Release>,$<NOT:$<BOOL:${PROJECT_IS_TOP_LEVEL}>>>:-O1>)

@@ -1,7 +1,3 @@
-find_program(SPRAT_ANTLR antlr4 REQUIRED)
-find_path(SPRAT_ANTLR_INCLUDE antlr4-runtime.h PATH_SUFFIXES antlr4-runtime REQUIRED)
-find_library(SPRAT_ANTLR_RUNTIME antlr4-runtime REQUIRED)
-
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
 add_custom_command(
     OUTPUT ${generated}/SpratParser.cpp ${generated}/SpratParser.h

@@ -1,5 +1,3 @@
-find_package(fmt REQUIRED)
-
 sprat_component(ir
     builtins.cpp expression.cpp kernel.cpp printer.cpp reductions.cpp type.cpp verify.cpp walk.cpp
     analyses/access.cpp analyses/cost.cpp analyses/loops.cpp analyses/obstacles.cpp analyses/ranks.cpp

@@ -1,5 +1,3 @@
-include(${PROJECT_SOURCE_DIR}/cmake/Llvm.cmake)
-
 foreach(suite CommandLine SeparateCompilation Emit Debugging CudaToolkit)
     add_test(NAME compiler.${suite}
         COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_spratc.py -v ${suite})

@@ -1,5 +1,3 @@
-find_package(nlohmann_json REQUIRED)
-
 # `sprat report` is apart from the runtime, which every program links.
 add_library(sprat_report STATIC report/charts.cpp report/command.cpp report/page.cpp report/reader.cpp report/svg.cpp)
 target_include_directories(sprat_report PUBLIC .)

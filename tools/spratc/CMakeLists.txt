@@ -1,3 +1,7 @@
+if(NOT SPRAT_COMPILER)
+    return()
+endif()
+
 add_executable(spratc main.cpp)
 target_link_libraries(spratc PRIVATE sprat_driver sprat_warnings)
 add_dependencies(spratc sprat_runtime sprat_energy) # every program is linked with them
