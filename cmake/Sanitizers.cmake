@@ -10,7 +10,7 @@ if(sanitizers MATCHES undefined)
     string(APPEND sanitizers ,float-cast-overflow)
 endif()
 add_compile_options(-fsanitize=${sanitizers} -fno-sanitize-recover=all -fno-omit-frame-pointer -gline-tables-only)
-add_compile_definitions(_GLIBCXX_ASSERTIONS)
+add_compile_definitions(_GLIBCXX_ASSERTIONS SPRAT_SANITIZED)
 add_link_options(-fsanitize=${sanitizers} -fuse-ld=lld)
 
 # sprat_precompile(TARGETS...): parsing the standard library is most of the work in these trees, so it is done once.

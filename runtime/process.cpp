@@ -127,7 +127,9 @@ Runtime &start(const char *call) {
     open_files(settings);
     pthread_atfork(nullptr, nullptr, forget_in_child);
     try {
-        running = new Runtime(settings, find_hardware(settings), after_loading_driver);
+        auto *const started = new Runtime(settings, find_hardware(settings), after_loading_driver);
+        race_detector::hand_over(running);
+        running = started;
     } catch (const Error &error) {
         report_failure(settings, error.what());
         throw;

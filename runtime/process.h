@@ -2,6 +2,7 @@
 
 // The one runtime of a compiled program: how it starts, how an error stops the program, and what happens at exit.
 
+#include "runtime/race_detector.h"
 #include "runtime/runtime.h"
 
 namespace sprat::runtime::process {
@@ -14,6 +15,7 @@ Runtime &start(const char *call);
 
 inline Runtime &runtime(const char *call) {
     Runtime *started = running.load(std::memory_order_acquire);
+    race_detector::take_over(running);
     return started ? *started : start(call);
 }
 

@@ -1,5 +1,7 @@
 #include "runtime/threads.h"
 
+#include "runtime/race_detector.h"
+
 #include <algorithm>
 #include <cerrno>
 #include <climits>
@@ -46,10 +48,8 @@ bool BackgroundThread::start(const char *name, std::function<void()> body) {
     join();
     name_ = name;
     body_ = std::move(body);
-    const auto run = [](void *argument) -> void * {
-        auto &self = *static_cast<BackgroundThread *>(argument);
-        pthread_setname_np(pthread_self(), self.name_);
-        self.body_();
+    const auto enter = [](void *self) -> void * {
+        static_cast<BackgroundThread *>(self)->run();
         return nullptr;
     };
 
@@ -59,15 +59,25 @@ bool BackgroundThread::start(const char *name, std::function<void()> body) {
     const sigset_t blocked = asynchronous_signals();
     sigset_t previous;
     pthread_sigmask(SIG_BLOCK, &blocked, &previous);
-    joinable_ = pthread_create(&handle_, &attributes, run, this) == 0;
+    joinable_ = true;
+    const bool started = pthread_create(&handle_, &attributes, enter, this) == 0;
+    if (!started) joinable_ = false;
     pthread_sigmask(SIG_SETMASK, &previous, nullptr);
     pthread_attr_destroy(&attributes);
-    return joinable_;
+    return started;
+}
+
+void BackgroundThread::run() {
+    pthread_setname_np(pthread_self(), name_);
+    body_();
+    // The sanitizer calls a thread leaked if it has ended and is not joined by the time of exit.
+    race_detector::hand_over(joinable_);
+    if (race_detector::needs_telling() && joinable_.exchange(false)) pthread_detach(pthread_self());
 }
 
 void BackgroundThread::join() {
-    if (joinable_) pthread_join(handle_, nullptr);
-    joinable_ = false;
+    if (joinable_.exchange(false)) pthread_join(handle_, nullptr);
+    race_detector::take_over(joinable_);
 }
 
 } // namespace sprat::runtime

@@ -49,10 +49,12 @@ public:
     void join();
 
 private:
+    void run();
+
     const char *name_ = nullptr;
     std::function<void()> body_;
     pthread_t handle_{};
-    bool joinable_ = false;
+    std::atomic<bool> joinable_ = false;
 };
 
 /// While it lives, the thread rounds to nearest and traps nothing, whatever the program has asked for.

@@ -1,5 +1,7 @@
 #include "runtime/calls/window.h"
 
+#include "runtime/race_detector.h"
+
 namespace sprat::runtime {
 namespace {
 
@@ -22,12 +24,14 @@ std::unique_lock<std::mutex> Window::await_room() {
         make_room();
         lock.lock();
     }
+    race_detector::take_over(finished_);
     return lock;
 }
 
 /// Returns whether the operation may stay in the window.
 bool Window::publish(bool host_waits) {
     const std::uint64_t count = submitted_.load(std::memory_order_relaxed) + 1;
+    race_detector::hand_over(submitted_);
     submitted_.store(count, std::memory_order_release);
     if (host_waits) return false;
     if (!timed_) return true;
@@ -63,11 +67,13 @@ void Window::attempt(const Operation &operation, const auto &work) {
 /// so a value that a queued call is to overwrite is never seen.
 void Window::run_each(std::uint64_t leaving) {
     const std::uint64_t end = submitted_ - leaving;
+    race_detector::take_over(submitted_);
     started_.store(end, std::memory_order_relaxed);
     for (std::uint64_t next = finished_; next < end; finished_.store(++next, std::memory_order_release)) {
         const Operation &operation = ring_[next % capacity];
         if (!operation.done) attempt(operation, [&] { runner_.execute({ring_.data(), next, end + leaving}); });
         if (next + 1 == end && leaving == 0) attempt(operation, runner_.flush);
+        race_detector::hand_over(finished_);
     }
 }
 

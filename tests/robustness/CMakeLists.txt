@@ -21,3 +21,8 @@ endfunction()
 set(lu ${PROJECT_SOURCE_DIR}/examples/lu)
 sprat_fuzzer(matrix_market SOURCES ${lu}/matrix_market.cpp ${lu}/text_file.cpp)
 target_include_directories(fuzz_matrix_market PRIVATE ${lu})
+
+foreach(suite Address Thread)
+    add_test(NAME robustness.Sanitized${suite}
+        COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/test_sanitized_programs.py $<TARGET_FILE:spratc> ${suite})
+endforeach()

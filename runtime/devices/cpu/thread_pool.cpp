@@ -1,5 +1,7 @@
 #include "runtime/devices/cpu/thread_pool.h"
 
+#include "runtime/race_detector.h"
+
 #include <algorithm>
 #include <utility>
 
@@ -37,11 +39,13 @@ std::chrono::nanoseconds ThreadPool::run_job(const Job &job) {
     if (job_.threads > 1) announce();
     work_from(0);
     await_helpers();
+    race_detector::take_over(helpers_);
     return std::chrono::nanoseconds(busy_nanoseconds_.load(std::memory_order_relaxed));
 }
 
 void ThreadPool::announce() {
     const std::uint32_t previous = announcement_, announcement = (previous | thread_bits) + 1 + job_.threads;
+    race_detector::hand_over(open_job_);
     open_job_ = announcement;
     announcement_ = announcement;
     std::uint32_t sleepers = 0;
@@ -81,7 +85,11 @@ void ThreadPool::serve(int member, std::uint32_t seen) {
     for (std::chrono::nanoseconds spin = least_worker_spin; await_invitation(member, seen, spin);) {
         // The caller closes the job and then counts helpers, so either it sees this one or this one sees it closed.
         ++helpers_;
-        if (open_job_ == seen) work_from(member);
+        if (open_job_ == seen) {
+            race_detector::take_over(open_job_);
+            work_from(member);
+            race_detector::hand_over(helpers_);
+        }
         if (--helpers_ == 0 && caller_asleep_) helpers_.wake();
     }
     members_[member].state = State::Absent;
