@@ -1,0 +1,2 @@
+" Comments and formatting are C's.
+runtime! ftplugin/c.vim

@@ -1,0 +1,2 @@
+" Indentation is C's.
+runtime! indent/c.vim
