@@ -28,6 +28,7 @@ class Highlighting:
         text = re.sub("[«»]", "", expected)
         (kinds,) = self.highlight([text])
         self.assertEqual(marked(text, kinds), expected)
+        self.assertNotIn(ERROR, kinds)
 
     def test_each_call_of_the_compiler_is_known(self):
         calls = set(re.findall(r'"(stream[A-Z]\w+)"', (ROOT / "grammar/stream_calls.h").read_text()))

@@ -3,6 +3,8 @@ if exists('b:current_syntax')
   finish
 endif
 runtime! syntax/c.vim
+" These take the braces of a compound literal, the usual way to pass a struct, for an error.
+silent! syntax clear cErrInParen cErrInBracket
 
 let s:not_member = '\%(\.\s*\|->\s*\)\@8<!'
 let s:stream = 'stream\s*<\s*\h[[:alnum:]_ \t]*>'
