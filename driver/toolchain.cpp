@@ -1,5 +1,7 @@
 #include "driver/toolchain.h"
 
+#include "driver/installed_clang.h"
+
 #include <algorithm>
 #include <fmt/format.h>
 #include <stdexcept>
@@ -17,7 +19,7 @@ void append(std::vector<std::string> &words, const std::vector<std::string> &mor
 } // namespace
 
 Toolchain::Toolchain(const Request &request, const fs::path &home)
-    : request_(request), clang_(SPRAT_CLANG), include_folder_(home / "include"), library_folder_(home / "lib") {
+    : request_(request), clang_(find_clang(home)), include_folder_(home / "include"), library_folder_(home / "lib") {
     if (!fs::exists(include_folder_ / "sprat/abi.h"))
         throw std::runtime_error(fmt::format("{} is missing; spratc needs the include and lib folders beside its own",
                                              (include_folder_ / "sprat/abi.h").string()));
