@@ -1,13 +1,14 @@
-include(${PROJECT_SOURCE_DIR}/cmake/SpratProgram.cmake)
+add_link_options(-static-libstdc++) # as spratc links: these are copied to machines with GPUs
+set(SPRAT_OPTIONS -Wall -Wextra)
 
 # The peers are built by run.py, on the machine that they are to be tuned for.
 set(examples ${PROJECT_SOURCE_DIR}/examples)
 set(common harness.c programs/data.sprat programs/arithmetic.sprat)
-sprat_program(sprat-benchmarks-fast SOURCES ${common} OPTIONS --fast-math -Wall -Wextra)
-sprat_program(sprat-benchmarks
-    SOURCES ${common} programs/streaming.sprat programs/stencils.sprat programs/matrices.sprat programs/samples.sprat
-        ${examples}/fluid/fluid.sprat ${examples}/lu/factor.sprat
-    OPTIONS -I${examples} -Wall -Wextra)
+sprat_add_executable(sprat-benchmarks-fast ${common} OPTIONS --fast-math)
+sprat_add_executable(sprat-benchmarks
+    ${common} programs/streaming.sprat programs/stencils.sprat programs/matrices.sprat programs/samples.sprat
+    ${examples}/fluid/fluid.sprat ${examples}/lu/factor.sprat)
+target_include_directories(sprat-benchmarks PRIVATE ${examples})
 add_dependencies(sprat-benchmarks sprat-benchmarks-fast)
 
 add_subdirectory(placement)

@@ -42,13 +42,16 @@ if(SPRAT_COMPILER)
     sprat_need(libfmt-dev "{fmt} 9 or newer" fmt_FOUND)
     include(${CMAKE_CURRENT_LIST_DIR}/Llvm.cmake)
     include(${CMAKE_CURRENT_LIST_DIR}/Antlr.cmake)
+    include(${CMAKE_CURRENT_LIST_DIR}/Cuda.cmake)
 endif()
 
 if(SPRAT_EXAMPLES)
     find_path(SPRAT_EIGEN_INCLUDE_DIR eigen3/Eigen/Core)
     sprat_need(libeigen3-dev "Eigen 3, for the examples (or -DSPRAT_EXAMPLES=OFF)" SPRAT_EIGEN_INCLUDE_DIR)
     find_path(SPRAT_STB_INCLUDE_DIR stb/stb_image_write.h)
-    sprat_need(libstb-dev "stb, for the examples (or -DSPRAT_EXAMPLES=OFF)" SPRAT_STB_INCLUDE_DIR)
+    if(NOT SPRAT_STB_INCLUDE_DIR) # conda-forge has none
+        message(NOTICE "stb/stb_image_write.h (Debian's libstb-dev) is missing, so the fluid example is left out")
+    endif()
 endif()
 
 if(SPRAT_TESTS)

@@ -1,0 +1,153 @@
+# Functions that put .sprat files in ordinary CMake targets. docs/installing.md describes them.
+cmake_policy(VERSION 3.25)
+
+# sprat_add_executable(NAME [EXCLUDE_FROM_ALL] SOURCES... [HEADER FILE] [OPTIONS FLAGS...])
+function(sprat_add_executable name)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "EXCLUDE_FROM_ALL" "" "")
+    add_executable(${name})
+    if(arg_EXCLUDE_FROM_ALL)
+        set_target_properties(${name} PROPERTIES EXCLUDE_FROM_ALL ON)
+    endif()
+    sprat_target_sources(${name} ${arg_UNPARSED_ARGUMENTS})
+endfunction()
+
+# sprat_add_library(NAME [STATIC|SHARED|OBJECT] [EXCLUDE_FROM_ALL] SOURCES... [HEADER FILE] [OPTIONS FLAGS...])
+function(sprat_add_library name)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "EXCLUDE_FROM_ALL" "" "")
+    set(kind "")
+    if(ARGC GREATER 1 AND ARGV1 MATCHES "^(STATIC|SHARED|MODULE|OBJECT)$")
+        list(POP_FRONT arg_UNPARSED_ARGUMENTS kind)
+    endif()
+    add_library(${name} ${kind})
+    if(arg_EXCLUDE_FROM_ALL)
+        set_target_properties(${name} PROPERTIES EXCLUDE_FROM_ALL ON)
+    endif()
+    sprat_target_sources(${name} ${arg_UNPARSED_ARGUMENTS})
+endfunction()
+
+# sprat_target_sources(TARGET [PRIVATE] SOURCES... [HEADER FILE] [OPTIONS FLAGS...])
+function(sprat_target_sources target)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "PRIVATE" "HEADER" "OPTIONS")
+    if(NOT TARGET ${target})
+        message(FATAL_ERROR "sprat_target_sources: there is no target '${target}'")
+    elseif("HEADER" IN_LIST arg_KEYWORDS_MISSING_VALUES)
+        message(FATAL_ERROR "${target}: HEADER needs a file name")
+    endif()
+    _sprat_link(${target})
+
+    set(made "")
+    set(headers "")
+    foreach(source IN LISTS arg_UNPARSED_ARGUMENTS)
+        if(source MATCHES "^(PUBLIC|INTERFACE)$")
+            message(FATAL_ERROR "${target}: SPRAT sources cannot be ${source}; link a library of them instead")
+        elseif(source MATCHES "\\.[sS][pP][rR][aA][tT]$")
+            _sprat_compile(${target} "${source}")
+        else()
+            target_sources(${target} PRIVATE "${source}")
+        endif()
+    endforeach()
+    if(DEFINED arg_HEADER)
+        _sprat_join_headers(${target} "${arg_HEADER}")
+    endif()
+
+    # A custom command serves only the targets of its own folder.
+    get_target_property(folder ${target} BINARY_DIR)
+    if(made AND NOT folder STREQUAL CMAKE_CURRENT_BINARY_DIR)
+        string(MD5 key "${made}")
+        add_custom_target(${target}.${key} DEPENDS ${made})
+        add_dependencies(${target} ${target}.${key})
+        foreach(configuration "${CMAKE_BUILD_TYPE}" ${CMAKE_CONFIGURATION_TYPES})
+            string(REPLACE "$<CONFIG>" "${configuration}" files "${made}")
+            set_source_files_properties(${files} TARGET_DIRECTORY ${target} PROPERTIES GENERATED ON)
+        endforeach()
+    endif()
+    target_sources(${target} PRIVATE ${made})
+endfunction()
+
+# Gives the target the runtime. Properties are set directly, since target_link_libraries would bind the project to
+# one of its two signatures.
+function(_sprat_link target)
+    get_target_property(done ${target} SPRAT_LINKED)
+    if(done)
+        return()
+    endif()
+    set_target_properties(${target} PROPERTIES SPRAT_LINKED ON)
+    set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES Sprat::runtime)
+    set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES Sprat::runtime)
+
+    # CMake takes the linker from the sources' languages, and a target may have no sources but SPRAT's.
+    if(CMAKE_CXX_COMPILER_LOADED)
+        set(ending cpp)
+    elseif(CMAKE_C_COMPILER_LOADED)
+        set(ending c)
+    else()
+        message(FATAL_ERROR "${target}: SPRAT needs a linker, so project() must enable C or CXX")
+    endif()
+    set(empty "${CMAKE_CURRENT_BINARY_DIR}/${target}.sprat.dir/empty.${ending}")
+    file(CONFIGURE OUTPUT "${empty}" CONTENT "typedef int sprat_nothing;\n")
+    target_sources(${target} PRIVATE "${empty}")
+endfunction()
+
+# The flags that the target's properties and the build type stand for.
+function(_sprat_flags target result)
+    set(folders "$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>")
+    set(definitions "$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>")
+    set(${result}
+        "$<$<CONFIG:Debug>:-O0>"
+        "$<$<CONFIG:Debug,RelWithDebInfo>:-g>"
+        "$<$<CONFIG:Release,RelWithDebInfo,MinSizeRel>:-DNDEBUG>"
+        "$<$<NOT:$<STREQUAL:${folders},>>:-I$<JOIN:${folders},$<SEMICOLON>-I>>"
+        "$<$<NOT:$<STREQUAL:${definitions},>>:-D$<JOIN:${definitions},$<SEMICOLON>-D>>"
+        PARENT_SCOPE)
+endfunction()
+
+# Adds the rule for one source, with the caller's arg_OPTIONS and arg_HEADER. Appends to its `made` and `headers`.
+function(_sprat_compile target source)
+    cmake_path(ABSOLUTE_PATH source NORMALIZE)
+    cmake_path(RELATIVE_PATH source BASE_DIRECTORY "${CMAKE_SOURCE_DIR}" OUTPUT_VARIABLE shown)
+    cmake_path(GET source STEM LAST_ONLY stem)
+    string(MAKE_C_IDENTIFIER "${stem}" stem)
+    string(MD5 key "${shown}")
+    string(SUBSTRING ${key} 0 8 key)
+    set(folder "${CMAKE_CURRENT_BINARY_DIR}/${target}.sprat.dir")
+    set(base "${folder}/${stem}-${key}")
+    set(object "${base}$<CONFIG>.o")
+
+    _sprat_flags(${target} flags)
+    set(outputs "${object}")
+    if(DEFINED arg_HEADER)
+        list(APPEND outputs "${base}$<CONFIG>.h")
+        list(APPEND flags "--header=${base}$<CONFIG>.h")
+        set(headers ${headers} "${base}$<CONFIG>.h" PARENT_SCOPE)
+    endif()
+    get_property(own_headers GLOBAL PROPERTY SPRAT_SHIPPED_HEADERS) # they change only where SPRAT is being built
+    add_custom_command(OUTPUT ${outputs}
+        COMMAND "${CMAKE_COMMAND}" -E make_directory "${folder}"
+        COMMAND Sprat::spratc "${flags};${SPRAT_OPTIONS};${arg_OPTIONS}"
+            -MMD -MF "${object}.d" -c "${source}" -o "${object}"
+        DEPENDS "${source}" Sprat::spratc ${own_headers}
+        DEPFILE "${object}.d"
+        COMMENT "Compiling ${shown} with spratc"
+        COMMAND_EXPAND_LISTS VERBATIM)
+    set(made ${made} "${object}" PARENT_SCOPE)
+
+    get_target_property(type ${target} TYPE)
+    if(type STREQUAL "OBJECT_LIBRARY")
+        _sprat_pass_on(${target} "${base}")
+    endif()
+endfunction()
+
+# An OBJECT library passes on only what CMake itself compiled. An imported one can name any object.
+function(_sprat_pass_on target base)
+    set(carrier ${target}.sprat)
+    if(NOT TARGET ${carrier})
+        add_library(${carrier} OBJECT IMPORTED GLOBAL)
+        target_sources(${target} INTERFACE "$<BUILD_INTERFACE:$<TARGET_OBJECTS:${carrier}>>")
+    endif()
+    set_property(TARGET ${carrier} APPEND PROPERTY IMPORTED_OBJECTS "${base}${CMAKE_BUILD_TYPE}.o")
+    foreach(configuration IN LISTS CMAKE_CONFIGURATION_TYPES)
+        string(TOUPPER ${configuration} upper)
+        set_property(TARGET ${carrier} APPEND PROPERTY IMPORTED_CONFIGURATIONS ${upper})
+        set_property(TARGET ${carrier} APPEND PROPERTY IMPORTED_OBJECTS_${upper} "${base}${configuration}.o")
+    endforeach()
+endfunction()

@@ -1,0 +1,14 @@
+# A user's project, which scripts/test-packages builds outside the checkout.
+cmake_minimum_required(VERSION 3.25)
+project(Heat LANGUAGES C)
+
+if(REPOSITORY)
+    include(FetchContent)
+    # The folders are named only so that scripts/cached-compile can find SPRAT's objects again.
+    FetchContent_Declare(Sprat GIT_REPOSITORY ${REPOSITORY} GIT_TAG main SOURCE_DIR ${CLONE} BINARY_DIR ${CLONE}/build)
+    FetchContent_MakeAvailable(Sprat)
+else()
+    find_package(Sprat 0.1 REQUIRED)
+endif()
+
+sprat_add_executable(heat heat.sprat)

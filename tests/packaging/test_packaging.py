@@ -1,0 +1,197 @@
+"""The CMake functions, the manual pages, and what is said of a missing toolkit. scripts/test-packages has the rest."""
+
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("BUILD", SOURCE / "build"))
+CMAKE = os.environ.get("CMAKE", "cmake")
+CLANG = Path(os.environ.get("CLANG", "/usr/lib/llvm-19/bin/clang"))
+
+# FACTOR comes from a header, and OFFSET from the command line.
+SCALED = """#include "factor.h"
+kernel map scale(inout stream<int> s) { s = s * FACTOR + OFFSET; }
+int scaled(int value) {
+    stream<int> s(3);
+    streamFill(s, value);
+    scale(s);
+    return streamGet(s, 2);
+}
+"""
+CALLER = '#include <stdio.h>\nint scaled(int);\nint main(void) { printf("%d", scaled(7)); }\n'
+
+
+class Case(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(tempfile.mkdtemp(prefix="sprat é "))
+        self.addCleanup(shutil.rmtree, self.folder)
+
+    def write(self, name, text):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+        return path
+
+    def execute(self, *command, status=0, **settings):
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith("SPRAT_")}
+        done = subprocess.run(
+            command, cwd=self.folder, env=inherited | settings, capture_output=True, text=True, timeout=600, check=False
+        )
+        self.assertEqual(done.returncode, status, done.stdout + done.stderr)
+        return done.stdout + done.stderr
+
+    def refusal(self, *command, **settings):
+        return " ".join(self.execute(*command, status=1, **settings).split())
+
+
+class CMakeFunctions(Case):
+    def setUp(self):
+        super().setUp()
+        self.write("scaled.sprat", SCALED)
+        self.write("caller.c", CALLER)
+        self.write("my headers/factor.h", "#define FACTOR 3\n")
+
+    def configure(self, languages, text, generator="Ninja", status=0):
+        start = f"cmake_minimum_required(VERSION 3.16)\nproject(User {languages})\nfind_package(Sprat REQUIRED)\n"
+        self.write("CMakeLists.txt", start + "set(SPRAT_OPTIONS --no-cuda)\n" + text)
+        return self.execute(CMAKE, "-B", "out", "-G", generator, f"-DCMAKE_PREFIX_PATH={BUILD}", status=status)
+
+    def build(self, *options):
+        return self.execute(CMAKE, "--build", "out", *options)
+
+    def follows_headers(self, generator):
+        self.configure(
+            "C",
+            """add_library(settings INTERFACE)
+            target_include_directories(settings INTERFACE "my headers")
+            sprat_add_library(scaled STATIC scaled.sprat)
+            target_compile_definitions(scaled PRIVATE "OFFSET=(int)sizeof \\"a b\\"")
+            target_link_libraries(scaled settings)
+            add_executable(caller caller.c)
+            target_link_libraries(caller scaled)""",
+            generator,
+        )
+        self.assertIn("with spratc", self.build())
+        self.assertEqual(self.execute("out/caller"), str(7 * 3 + 4))
+        self.assertNotIn("with spratc", self.build())
+        self.write("my headers/factor.h", "#define FACTOR 5\n")
+        self.build()
+        self.assertEqual(self.execute("out/caller"), str(7 * 5 + 4))
+
+    def test_ninja_follows_headers_and_the_targets_settings(self):
+        self.follows_headers("Ninja")
+
+    def test_make_follows_headers_and_the_targets_settings(self):
+        self.follows_headers("Unix Makefiles")
+
+    def test_an_object_library_reaches_a_cpp_program_in_each_configuration(self):
+        self.write("caller.cpp", CALLER.replace("int scaled", 'extern "C" int scaled'))
+        self.write("part/scaled.sprat", "#ifdef NDEBUG\n#define OFFSET 1\n#else\n#define OFFSET 2\n#endif\n" + SCALED)
+        self.write("part/CMakeLists.txt", "sprat_add_library(scaled OBJECT scaled.sprat OPTIONS -Wall -Werror)")
+        self.configure(
+            "CXX",
+            """include_directories("my headers")
+            add_subdirectory(part)
+            add_executable(caller caller.cpp)
+            target_link_libraries(caller PRIVATE scaled)""",
+            "Ninja Multi-Config",
+        )
+        for configuration, offset in (("Release", 1), ("Debug", 2)):
+            self.build("--config", configuration)
+            self.assertEqual(self.execute(f"out/{configuration}/caller"), str(7 * 3 + offset))
+
+    def test_sources_join_a_target_of_another_folder_whose_main_is_in_an_archive(self):
+        self.write("part/CMakeLists.txt", "sprat_target_sources(caller PRIVATE ../scaled.sprat)")
+        self.configure(
+            "C",
+            """add_compile_definitions(OFFSET=6)
+            add_library(start STATIC caller.c)
+            add_executable(caller)
+            target_include_directories(caller PRIVATE "my headers")
+            target_link_libraries(caller PRIVATE start)
+            add_subdirectory(part)""",
+            "Unix Makefiles",
+        )
+        self.build()
+        self.assertEqual(self.execute("out/caller"), str(7 * 3 + 6))
+
+    def test_mistakes_are_named(self):
+        for call, message in (
+            ("sprat_target_sources(absent scaled.sprat)", "there is no target 'absent'"),
+            ("sprat_add_library(a STATIC scaled.sprat HEADER)", "HEADER needs a file name"),
+            ("sprat_add_executable(a scaled.sprat)", "must enable C or CXX"),
+        ):
+            with self.subTest(call):
+                self.assertIn(message, self.configure("NONE", call, status=1))
+
+
+def page(name):
+    return (SOURCE / "man" / name).read_text().replace("\\-", "-").replace("\\fB", " ").replace("\\fP", " ")
+
+
+def options_in(text):
+    return set(re.findall(r"(?<![\w-])--?[A-Za-z][\w-]*", text))
+
+
+class Manual(Case):
+    def test_every_option_of_spratc_is_described(self):
+        options = options_in(self.execute(BUILD / "bin/spratc", "--help"))
+        self.assertIn("--check", options)
+        self.assertEqual(options - options_in(page("spratc.1").partition(".SH OPTIONS")[2]), set())
+
+    def test_every_command_and_option_of_sprat_is_described(self):
+        usage = self.execute(BUILD / "bin/sprat", "--help")
+        commands = re.findall(r"^  ([a-z]+)", usage, re.MULTILINE)
+        self.assertIn("devices", commands)
+        for command in commands:
+            self.assertIn(f".SS {command}\n", page("sprat.1"))
+            usage += self.execute(BUILD / "bin/sprat", command, "--help")
+        self.assertEqual(options_in(usage) - options_in(page("sprat.1").partition(".SH COMMANDS")[2]), set())
+
+    def test_the_variables_are_those_that_the_runtime_reads(self):
+        code = "".join(file.read_text() for part in ("energy", "runtime") for file in (SOURCE / part).rglob("*.cpp"))
+        read = set(re.findall(r'"(SPRAT_[A-Z_]+)"', code))
+        self.assertIn("SPRAT_POLICY", read)
+        self.assertEqual(set(re.findall(r"^\.B (SPRAT_\w+)", page("sprat-variables.7"), re.MULTILINE)), read)
+
+
+class Toolkits(Case):
+    def program(self, name, says):
+        path = self.write(name, f"#!/bin/sh\necho '{says}'\n")
+        path.chmod(0o755)
+        return str(path)
+
+    def test_spratc_names_a_clang_that_is_missing_or_of_another_version(self):
+        self.write("a.sprat", "int main(void) { return 0; }\n")
+        self.write("old/lib/clang/14/include/stddef.h", "")
+        for clang, finding in (("absent/clang", "not a program"), (self.program("old/bin/clang", 14), "another version")):
+            with self.subTest(finding):
+                said = self.refusal(BUILD / "bin/spratc", "a.sprat", SPRAT_CLANG=clang)
+                self.assertRegex(said, rf"Clang \d+ is needed.*{re.escape(clang)}.*{finding}.*apt-get install clang-")
+
+    def test_spratc_takes_a_link_to_clang_from_the_path(self):
+        self.write("a.sprat", "#include <stddef.h>\nint main(void) { return sizeof(size_t); }\n")
+        (self.folder / "my-clang").symlink_to(CLANG)
+        path = f"{self.folder}:{os.environ['PATH']}"
+        self.execute(BUILD / "bin/spratc", "--run", "a.sprat", status=8, SPRAT_CLANG="my-clang", PATH=path)
+
+    def test_one_configuration_names_all_that_is_lacking(self):
+        said = self.refusal(
+            *(CMAKE, "-S", SOURCE, "-B", "out", "-G", "Ninja"),
+            "-DCMAKE_DISABLE_FIND_PACKAGE_LLVM=ON",
+            "-DCMAKE_DISABLE_FIND_PACKAGE_fmt=ON",
+            "-DSPRAT_ANTLR=" + self.program("antlr4", "ANTLR Parser Generator  Version 4.5.3"),
+            CUDACXX=self.program("nvcc", "Cuda compilation tools, release 10.2, V10.2.89"),
+        )
+        for pattern in (r"- LLVM \d+", r"- \{fmt\} 9", r"- ANTLR 4\.7 or newer \(.* is 4\.5\)", r"nvcc is CUDA 10\.2"):
+            self.assertRegex(said, pattern)
+        self.assertRegex(said, r"apt-get install .*llvm-\d+-dev .*environment\.yml")
+
+
+if __name__ == "__main__":
+    unittest.main()
