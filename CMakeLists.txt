@@ -18,6 +18,7 @@ if(NOT PROJECT_IS_TOP_LEVEL)
 endif()
 include(cmake/Components.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Sanitizers.cmake)
 
 set(folders abi energy runtime)
 if(SPRAT_COMPILER)
