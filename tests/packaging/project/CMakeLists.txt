@@ -4,8 +4,9 @@ project(Heat LANGUAGES C)
 
 if(REPOSITORY)
     include(FetchContent)
-    # The folders are named only so that scripts/cached-compile can find SPRAT's objects again.
-    FetchContent_Declare(Sprat GIT_REPOSITORY ${REPOSITORY} GIT_TAG main SOURCE_DIR ${CLONE} BINARY_DIR ${CLONE}/build)
+    FetchContent_Declare(Sprat GIT_REPOSITORY ${REPOSITORY} GIT_TAG main
+        # Only so that scripts/cached-compile finds SPRAT's objects again:
+        SOURCE_DIR ${CLONE} BINARY_DIR ${CLONE}/build PATCH_COMMAND ${CMAKE_COMMAND} -E make_directory build)
     FetchContent_MakeAvailable(Sprat)
 else()
     find_package(Sprat 0.1 REQUIRED)
