@@ -3,10 +3,13 @@
 #include "codegen/explain.h"
 #include "codegen/sources.h"
 #include "codegen/targets/llvm_backend.h"
+#include "driver/dependencies.h"
 #include "driver/messages.h"
+#include "driver/nvcc_words.h"
 #include "frontend/frontend.h"
 #include "ir/printer.h"
 
+#include <map>
 #include <utility>
 
 namespace sprat::driver {
@@ -19,10 +22,33 @@ struct Build::Translated {
     std::optional<std::string> gpu_absent;
 };
 
+Build::Build(const Request &request, const fs::path &home, Scratch &scratch)
+    : request_(request), tools_(request, home), scratch_(scratch), outputs_(scratch) {
+    for (const Input &input : request.inputs)
+        if (input.kind != InputKind::LinkerFlag) outputs_.protect(input.text);
+}
+
+fs::path Build::list_of_reads(const Input *source) {
+    return lists_of_reads_.emplace_back(source, scratch_.file(".d")).second;
+}
+
+void Build::publish() {
+    std::map<fs::path, std::string> rules;
+    for (const auto &[source, list] : lists_of_reads_) {
+        std::vector<std::string> files = prerequisites_in(read_text(list));
+        std::erase_if(files, [&](const std::string &file) { return file.starts_with(scratch_.folder().native()); });
+        for (const std::string &file : files) outputs_.protect(file);
+        if (const auto file = source ? dependency_file_for(request_, *source) : std::nullopt)
+            rules[*file] += dependency_rule(request_, *source, files);
+    }
+    for (const auto &[file, text] : rules) write_text(outputs_.draft(file), text);
+    outputs_.publish();
+}
+
 std::optional<Build::Translated> Build::translate(const Input &source) {
     codegen::initialise_llvm();
-    std::optional<frontend::Unit> unit =
-        frontend::translate({source.text, tools_.clang(), tools_.include_folder(), tools_.clang_flags(source)});
+    std::optional<frontend::Unit> unit = frontend::translate(
+        {source.text, tools_.clang(), tools_.include_folder(), tools_.clang_flags(source, list_of_reads(&source))});
     if (!unit) return std::nullopt;
     codegen::Plan plan = codegen::make_plan(unit->program, request_.kernels);
     std::optional<std::string> gpu_absent = plan.has_gpu_code() ? tools_.why_no_cuda() : std::nullopt;
@@ -42,9 +68,16 @@ codegen::CppCompilation Build::cpp_compilation() const {
 void Build::compile_cuda(const codegen::Plan &plan, codegen::CudaOutput kind, const fs::path &source,
                          const fs::path &output) {
     if (!tools_.cuda()) throw std::runtime_error("there is no PTX without the CUDA toolkit");
-    write_text(source, codegen::cuda_source(plan));
-    if (!codegen::run_command(
-            tools_.cuda()->kernels_command(source, tools_.include_folder(), plan.options, kind, output)))
+    const std::string text = codegen::cuda_source(plan);
+    write_text(source, text);
+    codegen::Options options = plan.options;
+    options.debug = options.debug && text.find("\\\"") == std::string::npos && nvcc_can_name(".");
+    fs::path include_folder = tools_.include_folder();
+    if (!codegen::is_plain_to_shell(include_folder.native())) {
+        include_folder = fs::path(source).replace_extension(".include");
+        fs::create_directory_symlink(tools_.include_folder(), include_folder);
+    }
+    if (!codegen::run_command(tools_.cuda()->kernels_command(source, include_folder, options, kind, output)))
         throw std::runtime_error("the CUDA toolkit did not compile the kernels; --no-cuda builds for the CPU alone");
 }
 
@@ -76,7 +109,7 @@ bool Build::emit() {
         if (!source.is_source()) continue;
         const std::optional<Translated> translated = translate(source);
         if (!translated) return false;
-        write_text(request_.output.value_or("-"), text_of(*translated));
+        write_text(outputs_.draft(request_.output.value_or("-")), text_of(*translated));
     }
     return true;
 }
@@ -113,8 +146,9 @@ std::optional<Build::Objects> Build::start_compiling(const Input &source) {
         const std::optional<Translated> translated = translate(source);
         return translated ? std::optional(start_compiling(*translated)) : std::nullopt;
     }
-    const fs::path object = request_.goal == Goal::Objects ? output_for(request_, source) : scratch_.file(".o");
-    const codegen::Command command = tools_.compile_command(source, object);
+    const fs::path object =
+        request_.goal == Goal::Objects ? outputs_.draft(output_for(request_, source)) : scratch_.file(".o");
+    const codegen::Command command = tools_.compile_command(source, object, list_of_reads(&source));
     jobs_.start([&] { return codegen::run_command(command); });
     return Objects{object};
 }
@@ -125,20 +159,21 @@ bool Build::make_objects() {
         const std::optional<Objects> parts = start_compiling(source);
         if (!parts || !jobs_.finish()) return false;
         if (source.kind == InputKind::Sprat &&
-            !codegen::run_command(tools_.merge_command(*parts, output_for(request_, source))))
+            !codegen::run_command(tools_.merge_command(*parts, outputs_.draft(output_for(request_, source)))))
             return false;
     }
     return true;
 }
 
 bool Build::make_program(const fs::path &program) {
-    std::vector<std::string> for_linker;
+    const fs::path draft = outputs_.draft(program);
+    std::vector<std::string> for_linker{"-Xlinker", "--dependency-file=" + list_of_reads(nullptr).string()};
     for (const Input &input : request_.inputs) {
         const std::optional<Objects> objects = input.is_source() ? start_compiling(input) : Objects{input.text};
         if (!objects) return false;
         for_linker.insert(for_linker.end(), objects->begin(), objects->end());
     }
-    return jobs_.finish() && codegen::run_command(tools_.link_command(for_linker, program));
+    return jobs_.finish() && codegen::run_command(tools_.link_command(for_linker, draft));
 }
 
 } // namespace sprat::driver

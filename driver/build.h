@@ -1,7 +1,7 @@
 #pragma once
 
 #include "driver/jobs.h"
-#include "driver/scratch.h"
+#include "driver/outputs.h"
 #include "driver/toolchain.h"
 
 namespace sprat::codegen {
@@ -13,13 +13,14 @@ namespace sprat::driver {
 /// One run of the compiler. Its steps give false, having printed why, or throw.
 class Build {
 public:
-    Build(const Request &request, const std::filesystem::path &home) : request_(request), tools_(request, home) {}
+    Build(const Request &request, const std::filesystem::path &home, Scratch &scratch);
 
     bool emit();
     bool make_objects();
     bool make_program(const std::filesystem::path &program);
 
-    std::filesystem::path temporary_file() { return scratch_.file(""); }
+    /// Puts what those made in its place.
+    void publish();
 
 private:
     struct Translated;
@@ -32,11 +33,15 @@ private:
     void compile_cuda(const codegen::Plan &plan, codegen::CudaOutput kind, const std::filesystem::path &source,
                       const std::filesystem::path &output);
     codegen::CppCompilation cpp_compilation() const;
+    std::filesystem::path list_of_reads(const Input *source);
 
     const Request &request_;
     Toolchain tools_;
-    Scratch scratch_;
-    Jobs jobs_; ///< After scratch_, so that they end before it is removed
+    Scratch &scratch_;
+    Outputs outputs_;
+    Jobs jobs_;
+    /// Where a tool lists the files that it read, with the source that it compiled, or null for the linker.
+    std::vector<std::pair<const Input *, std::filesystem::path>> lists_of_reads_;
     bool said_cpu_only_ = false;
 };
 

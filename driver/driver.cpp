@@ -2,11 +2,11 @@
 
 #include "driver/build.h"
 #include "driver/messages.h"
+#include "driver/supervisor.h"
 
 #include <algorithm>
 #include <fcntl.h>
 #include <llvm/Config/llvm-config.h>
-#include <llvm/Support/CrashRecoveryContext.h>
 #include <system_error>
 #include <unistd.h>
 
@@ -15,20 +15,21 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Parsers and passes recurse as deep as the source nests. Only the part that is used takes memory.
-constexpr unsigned stack_bytes = 512U << 20;
-
 fs::path home() { return fs::read_symlink("/proc/self/exe").parent_path().parent_path(); }
 
+bool build(const Request &request, Scratch &scratch, const fs::path &program) {
+    return supervise(scratch.folder(), [&] {
+        Build build(request, home(), scratch);
+        const bool is_made = request.goal == Goal::Emit      ? build.emit()
+                             : request.goal == Goal::Objects ? build.make_objects()
+                                                             : build.make_program(program);
+        if (is_made) build.publish();
+        return is_made;
+    });
+}
+
 /// The program is run through a descriptor, so its temporary folder can be removed first.
-bool build_and_run(const Request &request) {
-    int program = -1;
-    {
-        Build build(request, home());
-        const fs::path path = request.output.value_or(build.temporary_file());
-        if (!build.make_program(path)) return false;
-        program = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-    }
+[[noreturn]] void become(int program, const Request &request) {
     const auto first =
         std::ranges::find_if(request.inputs, [](const Input &input) { return input.kind != InputKind::LinkerFlag; });
     std::vector<std::string> words{request.output.value_or(fs::path(first->text).stem())};
@@ -42,24 +43,31 @@ bool build_and_run(const Request &request) {
 }
 
 bool carry_out(const Request &request) {
-    switch (request.goal) {
-    case Goal::Help: write_text("-", help_text()); return true;
-    case Goal::Version: write_text("-", "spratc " SPRAT_VERSION " (LLVM " LLVM_VERSION_STRING ")\n"); return true;
-    case Goal::Emit: return Build(request, home()).emit();
-    case Goal::Objects: return Build(request, home()).make_objects();
-    case Goal::Executable: return Build(request, home()).make_program(request.output.value_or("a.out"));
-    case Goal::Run: return build_and_run(request);
+    if (request.goal == Goal::Help) return write_text("-", help_text()), true;
+    if (request.goal == Goal::Version)
+        return write_text("-", "spratc " SPRAT_VERSION " (LLVM " LLVM_VERSION_STRING ")\n"), true;
+    int program = -1;
+    {
+        const HeldSignals held;
+        Scratch scratch;
+        const fs::path path =
+            request.output.value_or(request.goal == Goal::Run ? scratch.folder() / "program" : "a.out");
+        if (!build(request, scratch, path)) return false;
+        if (request.goal != Goal::Run) return true;
+        program = open(path.c_str(), O_RDONLY | O_CLOEXEC);
     }
-    return false;
+    become(program, request);
 }
 
 } // namespace
 
 int run(const std::vector<std::string> &arguments) {
-    bool succeeded = false;
-    const auto work = [&] { succeeded = reporting_errors([&] { return carry_out(parse_request(arguments)); }); };
-    llvm::CrashRecoveryContext().RunSafelyOnThread(work, stack_bytes);
-    return succeeded ? 0 : 1;
+    try {
+        return reporting_errors([&] { return carry_out(parse_request(arguments)); }) ? 0 : 1;
+    } catch (const Interruption &interruption) {
+        raise(interruption.signal); // so that a shell or make sees why, and stops too
+        return 1;
+    }
 }
 
 } // namespace sprat::driver

@@ -2,7 +2,6 @@
 
 #include "driver/messages.h"
 
-#include <cstring>
 #include <llvm/Support/Threading.h>
 #include <llvm/Support/raw_ostream.h>
 #include <sys/wait.h>
@@ -45,8 +44,7 @@ void Jobs::wait_for_one() {
     const pid_t child = wait(&status);
     if (child < 0 && errno != EINTR) running_.clear(), succeeded_ = false;
     if (child < 0 || running_.erase(child) == 0) return;
-    if (WIFSIGNALED(status) && WTERMSIG(status) != SIGINT)
-        print_error(std::string("a compilation step was stopped: ") + strsignal(WTERMSIG(status)));
+    if (WIFSIGNALED(status) && WTERMSIG(status) != SIGPIPE) print_stop(WTERMSIG(status));
     succeeded_ = succeeded_ && status == 0;
 }
 

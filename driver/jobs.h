@@ -7,12 +7,10 @@
 namespace sprat::driver {
 
 /// Runs steps side by side, each in a forked process, since Clang's back end is not safe on several threads.
+/// If the build fails, `supervise` ends those that still run.
 class Jobs {
 public:
     Jobs();
-    Jobs(const Jobs &) = delete;
-    Jobs &operator=(const Jobs &) = delete;
-    ~Jobs() { finish(); }
 
     /// Waits for a free processor first. A step that fails has printed why, or throws an exception that says it.
     void start(const std::function<bool()> &step);

@@ -1,6 +1,8 @@
 // What spratc says for itself. Errors in a source are the front end's.
 #pragma once
 
+#include <csignal>
+#include <cstring>
 #include <fmt/core.h>
 #include <stdexcept>
 
@@ -9,6 +11,12 @@ namespace sprat::driver {
 inline void print_error(std::string_view message) { fmt::print(stderr, "spratc: error: {}\n", message); }
 
 inline void print_note(std::string_view message) { fmt::print(stderr, "spratc: note: {}\n", message); }
+
+/// For a process of the build that a signal ended.
+inline void print_stop(int signal) {
+    print_error(fmt::format("a compilation step was stopped: {}{}", strsignal(signal),
+                            signal == SIGKILL ? ", perhaps for lack of memory" : ""));
+}
 
 /// The step's own verdict, or false after printing the exception that ended it.
 template <class Step> bool reporting_errors(Step step) {

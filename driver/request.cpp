@@ -29,6 +29,13 @@ InputKind kind_of(const std::string &file) {
     refuse("cannot tell what '{}' is: inputs end in .sprat, .c, .cpp, .cu, .o, .a or .so", file);
 }
 
+/// For a word that starts like an option.
+bool names_an_input(const std::string &word) {
+    std::error_code ignored;
+    return is_one_of(fs::path(word).extension().string(), {".sprat", ".c", ".cpp", ".cu", ".o"}) &&
+           fs::is_regular_file(word, ignored);
+}
+
 Emitted emitted_form(StringRef name) {
     const auto form = llvm::StringSwitch<std::optional<Emitted>>(name)
                           .CaseLower("cpp", Emitted::Cpp)
@@ -52,6 +59,8 @@ public:
                 request_.program_arguments.assign(rest_.begin(), rest_.end()), rest_ = {};
             else if (!word_.starts_with('-'))
                 request_.inputs.push_back({kind_of(word_), word_});
+            else if (names_an_input(word_))
+                request_.inputs.push_back({kind_of(word_), "./" + word_});
             else if (!take_own_option() && !take_linker_flag() && !take_dependency_flag() && !take_compiler_flag())
                 refuse("unknown option '{}'; spratc --help lists them", word_);
         }

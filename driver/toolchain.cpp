@@ -1,6 +1,7 @@
 #include "driver/toolchain.h"
 
 #include "driver/installed_clang.h"
+#include "driver/nvcc_words.h"
 
 #include <algorithm>
 #include <fmt/format.h>
@@ -35,44 +36,41 @@ std::optional<std::string> Toolchain::why_no_cuda() {
     return cuda() ? std::nullopt : std::optional(std::get<std::string>(*cuda_));
 }
 
-// Sources are compiled to temporary files, so the names that cc would take from -o are spelled out.
-std::vector<std::string> Toolchain::dependency_flags(const Input &source) const {
-    std::vector<std::string> flags = request_.dependency_flags;
-    if (flags.empty()) return flags;
-    const fs::path made = output_for(request_, source);
-    const fs::path beside = request_.output ? made : fs::path(source.text).filename();
-    append(flags, {"-MF", request_.dependency_file.value_or(fs::path(beside).replace_extension(".d"))});
-    for (const std::string &target : request_.dependency_targets)
-        append(flags, {target.substr(0, 3), target.substr(3)});
-    if (request_.dependency_targets.empty()) append(flags, {source.kind == InputKind::Cuda ? "-MT" : "-MQ", made});
-    return flags;
+// The list is wanted even without -MD, so that no output replaces a header.
+std::vector<std::string> Toolchain::dependency_flags(const fs::path &list) const {
+    return {std::ranges::count(request_.dependency_flags, "-MMD") > 0 ? "-MMD" : "-MD", "-MF", list, "-MT", "object"};
 }
 
-std::vector<std::string> Toolchain::clang_flags(const Input &source) const {
+std::vector<std::string> Toolchain::clang_flags(const Input &source, const fs::path &list_of_reads) const {
     std::vector<std::string> flags{request_.optimisation, "-fPIC", "-ffp-contract=off"};
     for (const auto &more :
          {request_.preprocessor_flags, request_.host_flags, request_.sanitizer_flags,
-          source.kind == InputKind::Cpp ? request_.cpp_flags : request_.c_flags, dependency_flags(source)})
+          source.kind == InputKind::Cpp ? request_.cpp_flags : request_.c_flags, dependency_flags(list_of_reads)})
         append(flags, more);
     return flags;
 }
 
-Command Toolchain::compile_command(const Input &source, const fs::path &object) {
+Command Toolchain::compile_command(const Input &source, const fs::path &object, const fs::path &list_of_reads) {
     Command command;
     if (source.kind != InputKind::Cuda) {
         command = {clang_, source.kind == InputKind::Cpp ? "-xc++" : "-xc"};
-        append(command, clang_flags(source));
+        append(command, clang_flags(source, list_of_reads));
+        append(command, {"-I", include_folder_, source.text});
     } else if (cuda()) {
         command = cuda()->object_command();
         append(command, {request_.kernels.optimise ? "-O2" : "-O0", "-Xcompiler=-fPIC"});
-        if (request_.kernels.debug) append(command, {"-g", "--generate-line-info"});
-        for (const auto &more : {request_.preprocessor_flags, request_.cpp_flags, dependency_flags(source)})
+        if (request_.kernels.debug) append(command, {"-g"});
+        if (request_.kernels.debug && nvcc_can_name(source.text)) append(command, {"--generate-line-info"});
+        std::vector<std::string> flags = request_.preprocessor_flags;
+        append(flags, {"-I", include_folder_});
+        for (const auto &more :
+             {request_.cpp_flags, dependency_flags(list_of_reads), words_for_nvcc(source.text, flags, object)})
             append(command, more);
     } else {
         throw std::runtime_error(fmt::format("cannot compile '{}': {}", source.text,
                                              request_.cuda ? *why_no_cuda() : "--no-cuda was given"));
     }
-    append(command, {"-I", include_folder_, "-c", source.text, "-o", object});
+    append(command, {"-c", "-o", object});
     return command;
 }
 

@@ -18,11 +18,12 @@ public:
     const codegen::CudaToolkit *cuda();
     std::optional<std::string> why_no_cuda();
 
-    /// The flags that compile a .sprat, .c or .cpp file as the request asks.
-    std::vector<std::string> clang_flags(const Input &source) const;
+    /// The flags that compile a .sprat, .c or .cpp file as the request asks, and list the files that it reads.
+    std::vector<std::string> clang_flags(const Input &source, const std::filesystem::path &list_of_reads) const;
 
     /// For a source that is not SPRAT.
-    codegen::Command compile_command(const Input &source, const std::filesystem::path &object);
+    codegen::Command compile_command(const Input &source, const std::filesystem::path &object,
+                                     const std::filesystem::path &list_of_reads);
 
     /// Makes one object of several.
     codegen::Command merge_command(const std::vector<std::string> &objects, const std::filesystem::path &merged) const;
@@ -30,7 +31,7 @@ public:
     codegen::Command link_command(const std::vector<std::string> &inputs, const std::filesystem::path &program);
 
 private:
-    std::vector<std::string> dependency_flags(const Input &source) const;
+    std::vector<std::string> dependency_flags(const std::filesystem::path &list) const;
     codegen::Command linker() const;
 
     const Request &request_;

@@ -1,5 +1,7 @@
 #include "codegen/targets/process.h"
 
+#include <algorithm>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/FileUtilities.h>
 #include <llvm/Support/MemoryBuffer.h>
@@ -21,6 +23,11 @@ bool run_command(const Command &command) {
     const int status = execute(command, {}, why_not);
     if (status < 0) throw std::runtime_error("cannot run " + command.front() + ": " + why_not);
     return status == 0;
+}
+
+bool is_plain_to_shell(std::string_view word) {
+    return std::ranges::all_of(
+        word, [](char letter) { return llvm::isAlnum(letter) || llvm::StringRef("/._-+=").contains(letter); });
 }
 
 std::optional<std::string> output_of(const Command &command) {
