@@ -10,6 +10,7 @@
 #include "ir/printer.h"
 
 #include <map>
+#include <unistd.h>
 #include <utility>
 
 namespace sprat::driver {
@@ -36,7 +37,10 @@ void Build::publish() {
     std::map<fs::path, std::string> rules;
     for (const auto &[source, list] : lists_of_reads_) {
         std::vector<std::string> files = prerequisites_in(read_text(list));
-        std::erase_if(files, [&](const std::string &file) { return file.starts_with(scratch_.folder().native()); });
+        // nvcc cuts a path short at a quotation mark, and Make would look for a rule for what is left.
+        std::erase_if(files, [&](const std::string &file) {
+            return file.starts_with(scratch_.folder().native()) || access(file.c_str(), F_OK) != 0;
+        });
         for (const std::string &file : files) outputs_.protect(file);
         if (const auto file = source ? dependency_file_for(request_, *source) : std::nullopt)
             rules[*file] += dependency_rule(request_, *source, files);

@@ -53,11 +53,11 @@ std::string dependency_rule(const Request &request, const Input &source, const s
         targets.push_back(flag.starts_with("-MQ") ? for_make(flag.substr(3)) : flag.substr(3));
     if (targets.empty()) targets.push_back(for_make(output_for(request, source).string()));
 
-    std::string rule = fmt::format("{}:", fmt::join(targets, " ")), phonies;
+    std::string rule = fmt::format("{}: {}", fmt::join(targets, " "), for_make(source.text)), phonies;
     for (const std::string &file : files) {
-        const bool is_source = &file == files.data();
-        rule += (is_source ? " " : " \\\n  ") + for_make(file);
-        if (!is_source && asks_for(request, "-MP")) phonies += for_make(file) + ":\n";
+        if (std::error_code ignored; fs::equivalent(file, source.text, ignored)) continue;
+        rule += " \\\n  " + for_make(file);
+        if (asks_for(request, "-MP")) phonies += for_make(file) + ":\n";
     }
     return rule + "\n" + phonies;
 }

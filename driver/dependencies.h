@@ -11,7 +11,7 @@ std::vector<std::string> prerequisites_in(std::string_view rules);
 /// Where the rule for a source goes, if one was asked for.
 std::optional<std::filesystem::path> dependency_file_for(const Request &request, const Input &source);
 
-/// The rule that -MD and its kin ask for. `files` start with the source.
+/// The rule that -MD and its kin ask for.
 std::string dependency_rule(const Request &request, const Input &source, const std::vector<std::string> &files);
 
 } // namespace sprat::driver

@@ -204,12 +204,14 @@ class Paths(FilesCase):
 
     @unittest.skipUnless(shutil.which("nvcc"), "there is no CUDA toolkit")
     def test_nvcc_takes_none_of_it_for_a_command(self):
-        self.write(f"{ODD}/own.h", "#include <sprat/abi.h>\n")
+        header = self.folder.parent / "a $b #é.h"
+        header.write_text("#include <sprat/abi.h>\n")
+        self.write(f"{ODD}/own.h", f'#include "{header}"\n')
         self.write(f"{ODD}.cu", '#include "own.h"\nextern "C" int own() { return sizeof TEXT; }')
         self.write(f"{ODD}.sprat", SCALE + "int own(void);\n" + MAIN.replace(": 2", ": own()"))
         self.build("--cuda-arch=sm_80", '-DTEXT="$x, `y`"', "-MMD", f"{ODD}.sprat", f"{ODD}.cu", "-o", "-x y")
         self.assertEqual(self.output_of("-x y"), "56\n")
-        self.assertIn("/own.h", (self.folder / "-x y.d").read_text())
+        self.assertIn(r"/a\ $$b\ \#é.h", (self.folder / "-x y.d").read_text())
 
 
 class Encodings(FilesCase):
