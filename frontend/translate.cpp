@@ -145,8 +145,10 @@ private:
 };
 
 std::shared_ptr<CompilerInvocation> invocation_for(const Options &options) {
+    // Installed in /usr, ours is the C library's folder too, which must stay behind Clang's own headers.
+    const char *search = options.include_folder == "/usr/include" ? "-idirafter" : "-isystem";
     std::vector<const char *> arguments = {options.clang.c_str(), "-std=gnu17", "-ffp-contract=off",
-                                           "-Qunused-arguments",  "-isystem",   options.include_folder.c_str()};
+                                           "-Qunused-arguments",  search,       options.include_folder.c_str()};
     for (const std::string &flag : options.flags) arguments.push_back(flag.c_str());
     arguments.insert(arguments.end(), {"-xc", "--", options.source.c_str()});
 
