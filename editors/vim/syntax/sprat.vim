@@ -2,9 +2,15 @@
 if exists('b:current_syntax')
   finish
 endif
+
+" Unless told, C's syntax takes braces inside brackets for an error. A compound literal is the usual way to pass a struct.
+let s:was_told = exists('g:c_no_curly_error')
+let g:c_no_curly_error = get(g:, 'c_no_curly_error', 1)
 runtime! syntax/c.vim
-" These take the braces of a compound literal, the usual way to pass a struct, for an error.
-silent! syntax clear cErrInParen cErrInBracket
+if !s:was_told
+  unlet g:c_no_curly_error
+endif
+silent! syntax clear cErrInBracket
 
 let s:not_member = '\%(\.\s*\|->\s*\)\@8<!'
 let s:stream = 'stream\s*<\s*\h[[:alnum:]_ \t]*>'
