@@ -4,6 +4,8 @@
 #include "codegen/sources.h"
 #include "codegen/targets/llvm_backend.h"
 #include "driver/dependencies.h"
+#include "driver/library/guards.h"
+#include "driver/library/header.h"
 #include "driver/messages.h"
 #include "driver/nvcc_words.h"
 #include "frontend/frontend.h"
@@ -54,6 +56,7 @@ std::optional<Build::Translated> Build::translate(const Input &source) {
     std::optional<frontend::Unit> unit = frontend::translate(
         {source.text, tools_.clang(), tools_.include_folder(), tools_.clang_flags(source, list_of_reads(&source))});
     if (!unit) return std::nullopt;
+    if (request_.goal != Goal::Emit) add_interface(*unit);
     codegen::Plan plan = codegen::make_plan(unit->program, request_.kernels);
     std::optional<std::string> gpu_absent = plan.has_gpu_code() ? tools_.why_no_cuda() : std::nullopt;
     if (gpu_absent && request_.cuda) {
@@ -157,16 +160,38 @@ std::optional<Build::Objects> Build::start_compiling(const Input &source) {
     return Objects{object};
 }
 
+void Build::write_header(const Notes &notes) {
+    if (request_.header) write_text(outputs_.draft(*request_.header), header_text(merged_interface(notes.interfaces)));
+}
+
 bool Build::make_objects() {
+    Notes notes;
     for (const Input &source : request_.inputs) {
         if (!source.is_source()) continue;
         const std::optional<Objects> parts = start_compiling(source);
         if (!parts || !jobs_.finish()) return false;
-        if (source.kind == InputKind::Sprat &&
-            !codegen::run_command(tools_.merge_command(*parts, outputs_.draft(output_for(request_, source)))))
-            return false;
+        if (source.kind != InputKind::Sprat) continue;
+        const fs::path object = outputs_.draft(output_for(request_, source));
+        if (!codegen::run_command(tools_.merge_command(*parts, object))) return false;
+        if (request_.header) notes.add_from(object);
     }
+    write_header(notes);
     return true;
+}
+
+void Build::add_guards(std::vector<std::string> &for_linker) {
+    Notes notes;
+    std::vector<std::string *> noted;
+    for (std::string &word : for_linker)
+        if (word.ends_with(".o") && notes.add_from(word)) noted.push_back(&word);
+    write_header(notes);
+    Guards guards(notes);
+    for (std::string *object : noted) {
+        const fs::path original = std::exchange(*object, scratch_.file("-" + fs::path(*object).filename().string()));
+        guards.write_renamed(original, *object);
+    }
+    guards.write_object(interface_json(merged_interface(notes.interfaces)),
+                        for_linker.emplace_back(scratch_.file(".o")));
 }
 
 bool Build::make_program(const fs::path &program) {
@@ -177,7 +202,9 @@ bool Build::make_program(const fs::path &program) {
         if (!objects) return false;
         for_linker.insert(for_linker.end(), objects->begin(), objects->end());
     }
-    return jobs_.finish() && codegen::run_command(tools_.link_command(for_linker, draft));
+    if (!jobs_.finish()) return false;
+    if (request_.goal == Goal::Library) add_guards(for_linker);
+    return codegen::run_command(tools_.link_command(for_linker, draft));
 }
 
 } // namespace sprat::driver

@@ -10,6 +10,8 @@ struct CppCompilation;
 
 namespace sprat::driver {
 
+struct Notes;
+
 /// One run of the compiler. Its steps give false, having printed why, or throw.
 class Build {
 public:
@@ -17,6 +19,7 @@ public:
 
     bool emit();
     bool make_objects();
+    /// Or a library.
     bool make_program(const std::filesystem::path &program);
 
     /// Puts what those made in its place.
@@ -32,6 +35,8 @@ private:
     Objects start_compiling(const Translated &translated);
     void compile_cuda(const codegen::Plan &plan, codegen::CudaOutput kind, const std::filesystem::path &source,
                       const std::filesystem::path &output);
+    void add_guards(std::vector<std::string> &for_linker);
+    void write_header(const Notes &notes);
     codegen::CppCompilation cpp_compilation() const;
     std::filesystem::path list_of_reads(const Input *source);
 

@@ -1,5 +1,8 @@
 #include "driver/request.h"
 
+#include "driver/library/header.h"
+#include "driver/scratch.h"
+
 #include <algorithm>
 #include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
@@ -96,6 +99,8 @@ private:
     bool take_own_option() {
         if (word_ == "-c")
             aim_at(Goal::Objects);
+        else if (word_ == "-shared")
+            aim_at(Goal::Library);
         else if (word_ == "--run")
             aim_at(Goal::Run);
         else if (word_ == "--help" || word_ == "-h")
@@ -118,7 +123,9 @@ private:
             for (const StringRef name : llvm::split(*list, ',')) request_.cuda_architectures.push_back(name.str());
         else if (const auto path = value_of("-o"))
             request_.output = *path;
-        else if (word_ == "-shared" || word_ == "--mpi" || word_.starts_with("--header"))
+        else if (const auto header = value_of("--header"))
+            request_.header = *header;
+        else if (word_ == "--mpi")
             refuse("'{}' is not supported by this version of SPRAT", word_);
         else
             return false;
@@ -207,12 +214,23 @@ void check_output(const Request &request, const fs::path &output) {
         refuse("-o would overwrite '{}', which is named like a source file", output.string());
 }
 
+void check_header(const Request &request, const fs::path &header) {
+    if (request.goal != Goal::Library && request.goal != Goal::Objects) refuse("--header needs -shared or -c");
+    if (!is_one_of(StringRef(header.extension().string()).lower(), {".h", ".hh", ".hpp", ".hxx"}))
+        refuse("--header={}: a header's name ends in .h, .hh, .hpp or .hxx", header.string());
+    std::error_code ignored;
+    if (fs::is_regular_file(header, ignored) && !fs::is_empty(header, ignored) &&
+        !is_generated_header(read_text(header)))
+        refuse("--header would overwrite '{}', which spratc did not write", header.string());
+}
+
 void check(const Request &request) {
     long files = 0;
     for (const Input &input : request.inputs)
         if (input.kind != InputKind::LinkerFlag) check_file(request, input), ++files;
     if (files == 0) refuse("no input files; spratc --help shows how to name them");
     if (request.output) check_output(request, *request.output);
+    if (request.header) check_header(request, *request.header);
     if (request.output && files > 1 && (request.goal == Goal::Objects || request.goal == Goal::Emit))
         refuse("-o names one file, but there are {} sources", files);
     if (request.goal != Goal::Run && !request.program_arguments.empty()) refuse("arguments after '--' need --run");
@@ -241,6 +259,8 @@ one program that holds its kernels for the CPU and for GPUs.
 What to make:
   -o FILE            Name the result (default: a.out)
   -c                 Make an object of each source, and do not link
+  -shared            Make a library of the kernels and functions that are not static
+  --header=FILE      With -shared or -c, also write a header for C and C++ callers
   --run              Compile, then run the program
   --emit=FORM        Print the kernels as cpp, cuda, ir, llvm or ptx
   --no-fusion        Build no fused kernels or passes of sweeps, which compiles faster

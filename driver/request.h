@@ -8,7 +8,7 @@
 
 namespace sprat::driver {
 
-enum class Goal : std::uint8_t { Executable, Objects, Run, Emit, Help, Version };
+enum class Goal : std::uint8_t { Executable, Library, Objects, Run, Emit, Help, Version };
 enum class Emitted : std::uint8_t { Cpp, Cuda, Ir, Llvm, Ptx };
 enum class InputKind : std::uint8_t { Sprat, C, Cpp, Cuda, LinkerFile, LinkerFlag };
 
@@ -24,7 +24,7 @@ struct Request {
     Goal goal = Goal::Executable;
     Emitted emitted = Emitted::Cpp;
     std::vector<Input> inputs;
-    std::optional<std::filesystem::path> output;
+    std::optional<std::filesystem::path> output, header;
     std::vector<std::string> program_arguments;
 
     codegen::Options kernels;

@@ -87,8 +87,25 @@ Command Toolchain::merge_command(const std::vector<std::string> &objects, const 
     return command;
 }
 
+// These come before the user's own, which can undo them. runtime/entries/entries.h says how libraries share a runtime.
+std::vector<std::string> Toolchain::library_flags() const {
+    // It is never unloaded, since queued calls and the runtime's threads run its code.
+    std::vector<std::string> flags{
+        "-shared",
+        "-Wl,-z,nodelete,-Bsymbolic-functions",
+        "-Wl,--exclude-libs=libsprat_runtime.a:libsprat_energy.a:libstdc++.a:libcudart_static.a",
+        "-Wl,--whole-archive",
+        library_folder_ / "libsprat_library.a",
+        "-Wl,--no-whole-archive"};
+    if (request_.sanitizer_flags.empty()) flags.emplace_back("-Wl,-z,defs"); // a sanitizer's own code is in the program
+    return flags;
+}
+
 Command Toolchain::link_command(const std::vector<std::string> &inputs, const fs::path &program) {
     Command command = linker();
+    append(command, request_.goal == Goal::Library
+                        ? library_flags()
+                        : Command{"-Wl,--wrap=main,--wrap=exit,--export-dynamic-symbol=sprat_entries"});
     append(command, inputs);
     append(command, request_.sanitizer_flags);
     append(command, {library_folder_ / "libsprat_runtime.a", library_folder_ / "libsprat_energy.a"});
@@ -97,8 +114,7 @@ Command Toolchain::link_command(const std::vector<std::string> &inputs, const fs
         return input.kind == InputKind::Cuda || input.kind == InputKind::LinkerFile;
     };
     if (std::ranges::any_of(request_.inputs, may_be_cuda) && cuda()) append(command, cuda()->link_flags());
-    append(command, {"-Wl,--wrap=main,--wrap=exit,--gc-sections,--as-needed", "-static-libstdc++", "-pthread", "-ldl",
-                     "-lm", "-o", program});
+    append(command, {"-Wl,--gc-sections,--as-needed", "-static-libstdc++", "-pthread", "-ldl", "-lm", "-o", program});
     return command;
 }
 

@@ -33,6 +33,7 @@ public:
 private:
     std::vector<std::string> dependency_flags(const std::filesystem::path &list) const;
     codegen::Command linker() const;
+    std::vector<std::string> library_flags() const;
 
     const Request &request_;
     std::filesystem::path clang_, include_folder_, library_folder_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "frontend/interface/interface.h"
 #include "ir/kernel.h"
 
 #include <llvm/IR/LLVMContext.h>
@@ -24,6 +25,7 @@ struct Unit {
     ir::Program program;
     std::unique_ptr<llvm::LLVMContext> context;
     std::unique_ptr<llvm::Module> host; ///< Optimised and instrumented as the flags ask; ready to become an object
+    Interface interface;
 };
 
 /// Prints errors and warnings to standard error, and gives nothing if there was an error.

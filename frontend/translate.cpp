@@ -3,6 +3,7 @@
 #include "frontend/body/body.h"
 #include "frontend/frontend.h"
 #include "frontend/host/host.h"
+#include "frontend/interface/describe.h"
 
 #include <clang/CodeGen/CodeGenAction.h>
 #include <clang/Frontend/CompilerInstance.h>
@@ -77,6 +78,9 @@ public:
         return host_.take_sequences();
     }
 
+    /// The definitions of host functions.
+    const std::vector<const FunctionDecl *> &functions() const { return functions_; }
+
 private:
     void take(Decl &declaration) {
         context_.diagnostics.end_declaration(&declaration);
@@ -86,6 +90,9 @@ private:
         } else {
             host_.lower(declaration);
             generate(declaration);
+            if (const auto *function = dyn_cast<FunctionDecl>(&declaration);
+                function && function->doesThisDeclarationHaveABody())
+                functions_.push_back(function);
         }
     }
 
@@ -94,12 +101,14 @@ private:
     Context &context_;
     Signatures &signatures_;
     HostLowering host_;
+    std::vector<const FunctionDecl *> functions_;
 };
 
 class Action final : public EmitLLVMOnlyAction {
 public:
     Action(const Options &options, Unit &unit)
-        : EmitLLVMOnlyAction(unit.context.get()), options_(options), program_(unit.program) {}
+        : EmitLLVMOnlyAction(unit.context.get()), options_(options), program_(unit.program),
+          interface_(unit.interface) {}
 
 private:
     void ExecuteAction() override {
@@ -129,15 +138,20 @@ private:
         preprocessor.EnterTokenStream(tokens_, /*DisableMacroExpansion=*/true, /*IsReinject=*/true);
 
         Signatures signatures(context, std::move(rewritten->heads), unit_hash(tokens, preprocessor, options_));
-        program_.sequences = Splitter(context, signatures).parse(parser);
+        Splitter splitter(context, signatures);
+        program_.sequences = splitter.parse(parser);
         context.has_c_errors = sema.getDiagnostics().hasUncompilableErrorOccurred();
-        for (const Signature *definition : signatures.finish())
+        const std::vector<const Signature *> kernels = signatures.finish();
+        for (const Signature *definition : kernels)
             if (auto kernel = lower_kernel(context, *definition)) program_.kernels.push_back(std::move(*kernel));
         diagnostics.release(context.kernel_code);
+        if (sema.getDiagnostics().getClient()->getNumErrors() == 0)
+            interface_ = describe_interface(context, kernels, splitter.functions());
     }
 
     const Options &options_;
     ir::Program &program_;
+    Interface &interface_;
     // Clang refers to these until the action ends.
     llvm::IntrusiveRefCntPtr<Names> names_;
     IdentifierTable body_names_;

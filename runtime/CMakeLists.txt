@@ -1,5 +1,5 @@
 sprat_component(runtime
-    api.cpp
+    failure.cpp
     last_thread.cpp
     machine.cpp
     process.cpp
@@ -43,6 +43,13 @@ sprat_component(runtime
     devices/cuda/session.cpp
     devices/registry.cpp
     devices/simulated/simulated_device.cpp
+    entries/caller_calls.cpp
+    entries/caller_jumps.cpp
+    entries/guard.cpp
+    entries/host_calls.cpp
+    entries/loans.cpp
+    entries/outcome.cpp
+    entries/table.cpp
     placement/auto_policy.cpp
     placement/cache.cpp
     placement/experience.cpp
@@ -59,6 +66,7 @@ sprat_component(runtime
     reporting/timeline.cpp
     streams/access.cpp
     streams/coherence.cpp
+    streams/element_type.cpp
     streams/layout.cpp
     streams/memory_pool.cpp
     streams/region.cpp
@@ -76,3 +84,15 @@ target_link_libraries(sprat_runtime PUBLIC sprat_energy sprat_abi Threads::Threa
 
 # The library is position-independent, where a function that can be interposed is never inlined.
 target_compile_options(sprat_runtime PRIVATE -fno-semantic-interposition)
+
+# What a library exports of the runtime. The rest of it stays hidden there.
+set(exported entries/caller_jumps.cpp entries/library.cpp entries/table.cpp)
+add_library(sprat_library STATIC ${exported})
+target_link_libraries(sprat_library PRIVATE sprat_runtime sprat_warnings)
+
+# A library with no kernels, for callers that make streams before they open any other. spratc links as this does.
+add_library(sprat_shared SHARED ${exported})
+target_link_libraries(sprat_shared PRIVATE sprat_runtime sprat_warnings)
+target_link_options(sprat_shared PRIVATE
+    -static-libstdc++ LINKER:--exclude-libs=ALL,--gc-sections,-Bsymbolic-functions,-z,nodelete)
+set_target_properties(sprat_shared PROPERTIES OUTPUT_NAME sprat)

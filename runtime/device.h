@@ -10,6 +10,8 @@
 
 namespace sprat::runtime {
 
+struct Settings;
+
 struct Buffer {
     std::byte *data = nullptr;
     long bytes = 0;
@@ -56,6 +58,9 @@ public:
     virtual void close() {}
     /// Whether it can still be used while the process runs its exit handlers.
     [[nodiscard]] virtual bool survives_exit() const { return true; }
+
+    /// The policy or the objective has changed.
+    virtual void reconsider(const Settings &) {}
 
     /// Why it cannot run a kernel, or nothing. Once open, it may know of more reasons.
     virtual std::string_view refusal(const SpratKernel &) { return {}; }

@@ -2,6 +2,7 @@
 
 #include "runtime/text.h"
 #include "sprat/abi.h"
+#include "sprat/sprat.h"
 
 #include <stdexcept>
 
@@ -9,13 +10,34 @@ namespace sprat::runtime {
 
 /// A run-time error of the user's program. One without a site belongs to the call in progress.
 struct Error : std::runtime_error {
-    explicit Error(const std::string &message, SpratSite where = {}) : std::runtime_error(message), site(where) {}
+    explicit Error(const std::string &message, SpratSite where = {}, SpratStatus kind = SPRAT_INVALID_CALL)
+        : std::runtime_error(message), site(where), status(kind) {}
     SpratSite site;
+    SpratStatus status;
+};
+
+/// The site of a call from C, C++ or Python, which has no line to give.
+constexpr SpratSite callers_site{"(the library's caller)", 0};
+
+inline std::string site_text(SpratSite site) {
+    return site.sprat_line > 0 ? text(site.sprat_file, ":", site.sprat_line) : text(site.sprat_file);
+}
+
+/// Why some of a stream's data is valid nowhere.
+struct Loss {
+    std::string cause; ///< as in "was lost when ..."
+    SpratStatus status;
+};
+
+/// Something needs such data.
+struct DataLost : Error {
+    DataLost(const std::string &message, Loss why) : Error(message, {}, why.status), loss(std::move(why)) {}
+    Loss loss;
 };
 
 /// A device has no room. Nothing was lost, so the work may be tried elsewhere.
 struct OutOfMemory : Error {
-    OutOfMemory(const std::string &message, long wanted) : Error(message), bytes(wanted) {}
+    OutOfMemory(const std::string &message, long wanted) : Error(message, {}, SPRAT_OUT_OF_MEMORY), bytes(wanted) {}
     long bytes; ///< of the device's own memory; 0 if it is another kind that ran out
 };
 
@@ -24,13 +46,15 @@ class Device;
 /// A GPU would not start a kernel, and is unharmed. Either it may with more free memory, or its `refusal` of that
 /// kernel now says why not.
 struct LaunchRefused : Error {
-    LaunchRefused(const std::string &message, const Device *cramped) : Error(message), needs_room(cramped) {}
+    LaunchRefused(const std::string &message, const Device *cramped)
+        : Error(message, {}, SPRAT_DEVICE_FAILED), needs_room(cramped) {}
     const Device *needs_room; ///< or null
 };
 
 /// An open GPU has failed. Nothing in its memory can be trusted, and work given to it earlier may not have been done.
 struct DeviceFault : Error {
-    DeviceFault(const std::string &message, const Device &failed) : Error(message), device(&failed) {}
+    DeviceFault(const std::string &message, const Device &failed)
+        : Error(message, {}, SPRAT_DEVICE_FAILED), device(&failed) {}
     const Device *device;
 };
 

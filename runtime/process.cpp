@@ -1,11 +1,14 @@
 #include "runtime/process.h"
 
+#include "runtime/failure.h"
 #include "runtime/last_thread.h"
 
 #include <cstdio>
 #include <cstdlib>
 #include <thread>
 #include <unistd.h>
+
+extern "C" [[gnu::weak, gnu::visibility("hidden")]] const char sprat_in_library;
 
 namespace sprat::runtime::process {
 
@@ -16,27 +19,16 @@ namespace {
 // None of this is ever destroyed: other threads and exit handlers may use streams to the last moment.
 std::mutex start_mutex;
 std::atomic<bool> forked = false;
+bool has_callers = false; // under start_mutex
 std::atomic<const ReportFile *> report_file = nullptr, trace_file = nullptr;
 std::atomic<const std::string *> first_error = nullptr;
 std::atomic<bool> past_exit_handlers = false;
 thread_local bool stopping = false;
 
 std::string current_error_line(SpratSite site) {
-    std::string message;
-    try {
-        throw;
-    } catch (const energy::SettingError &error) {
-        return error.what();
-    } catch (const Error &error) {
-        if (error.site.sprat_file) site = error.site;
-        message = error.what();
-    } catch (const std::bad_alloc &) {
-        message = "out of memory";
-    } catch (const std::exception &error) {
-        message = text("internal error in the SPRAT runtime: ", error.what());
-    }
-    if (!site.sprat_file) return "sprat: error: " + message;
-    return text(site.sprat_file, ":", site.sprat_line, ": error: ", message);
+    const Failure failure = current_failure(site);
+    if (failure.status == SPRAT_INVALID_SETTING || failure.site.sprat_line > 0) return failure.line();
+    return "sprat: error: " + failure.message;
 }
 
 /// Returns whether it is the run's first error. A queued call's error is thrown again and again, but printed once.
@@ -90,8 +82,8 @@ void write_report(Runtime &runtime) {
         }
     };
     attempt([&] { runtime->prepare_for_exit(); });
-    if (runtime->settings().explains()) attempt([&] { write_report(*runtime); });
-    if (!failed_late && (stopping || !first_error)) return; // else this exit has the wrong status
+    if (runtime->settings().reports_at_exit()) attempt([&] { write_report(*runtime); });
+    if (is_guest() || (!failed_late && (stopping || !first_error))) return; // else this exit has the wrong status
     std::fflush(nullptr);
     _exit(1);
 }
@@ -115,15 +107,15 @@ void after_loading_driver() {
     last_thread::note_driver_loaded();
 }
 
-} // namespace
-
-Runtime &start(const char *call) {
+void refuse_forked_child(const char *call) {
     if (forked) fail(call, ": streams cannot be used in a child that was forked after the first stream was made");
-    const std::lock_guard lock(start_mutex);
-    if (running) return *running;
+}
 
+Runtime &start_with(const std::function<void(Settings &)> &change) {
     const DefaultFloatingPoint environment;
-    const Settings settings = read_settings();
+    Settings settings = read_settings();
+    settings.has_callers = has_callers;
+    change(settings);
     open_files(settings);
     pthread_atfork(nullptr, nullptr, forget_in_child);
     try {
@@ -137,7 +129,41 @@ Runtime &start(const char *call) {
     return *running;
 }
 
+/// A library cannot wrap `exit`, but that destroys its thread's own objects before it runs any handler.
+struct ExitWatch {
+    ~ExitWatch() { prepare_for_exit(); }
+};
+
+} // namespace
+
+Runtime &start(const char *call) {
+    refuse_forked_child(call);
+    const std::lock_guard lock(start_mutex);
+    return running ? *running : start_with([](Settings &) {});
+}
+
+void change_settings(const char *call, const std::function<void(Settings &)> &change) {
+    refuse_forked_child(call);
+    const std::lock_guard lock(start_mutex);
+    if (Runtime *runtime = running)
+        runtime->change_settings(change);
+    else
+        start_with(change);
+}
+
+void admit_callers() {
+    if (forked) return;
+    if (is_guest() && gettid() == getpid()) {
+        [[maybe_unused]] static thread_local const ExitWatch watch;
+    }
+    const std::lock_guard lock(start_mutex);
+    has_callers = true;
+    if (Runtime *runtime = running) runtime->change_settings([](Settings &settings) { settings.has_callers = true; });
+}
+
 bool is_forked_child() { return forked; }
+
+bool is_guest() { return &sprat_in_library != nullptr; }
 
 void stop_at(SpratSite site) {
     const bool is_first = print_error(current_error_line(site));
@@ -157,7 +183,10 @@ void prepare_for_exit() {
     try {
         runtime->prepare_for_exit();
     } catch (const std::exception &) {
-        if (!first_error) stop_at({});
+        if (is_guest())
+            print_error(current_error_line({})); // nobody is left to ask for its status
+        else if (!first_error)
+            stop_at({});
     }
 }
 

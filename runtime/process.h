@@ -1,6 +1,6 @@
 #pragma once
 
-// The one runtime of a compiled program: how it starts, how an error stops the program, and what happens at exit.
+// The one runtime of a process: how it starts, how an error stops the program, and what happens at exit.
 
 #include "runtime/race_detector.h"
 #include "runtime/runtime.h"
@@ -31,6 +31,15 @@ public:
 };
 
 [[nodiscard]] bool is_forked_child();
+
+/// Whether this copy of the runtime is in a library. The process is then someone else's, and must never be ended.
+[[nodiscard]] bool is_guest();
+
+/// Code that uses sprat.h has been loaded.
+void admit_callers();
+
+/// Applies `change` to the running runtime, or starts one with it in force. Throws as `start` does.
+void change_settings(const char *call, const std::function<void(Settings &)> &change);
 
 /// Inside a handler: prints the exception as a run-time error at `site`, unless it has its own, and exits with 1.
 [[noreturn]] void stop_at(SpratSite site);

@@ -10,12 +10,6 @@ namespace {
 
 constexpr long address_space = 1L << 47;
 
-const char *maker_name(Origin origin) {
-    return origin == Origin::Declared    ? "stream declaration"
-           : origin == Origin::Allocated ? "streamAlloc"
-                                         : "streamWrap";
-}
-
 void check_host_memory(const char *call, const Layout &layout, long element_size, const void *memory, long host_bytes) {
     const long bytes = layout.length() * element_size;
     if (bytes == 0) return;
@@ -29,8 +23,12 @@ void check_freeable(const View &view) {
     if (view.layout.derived)
         fail("streamFree: the handle is a view, slice or reshape; free the handle from streamAlloc or streamWrap");
     if (const Stream &stream = *view.stream; stream.origin == Origin::Declared)
-        fail("streamFree: the stream was declared at ", stream.site.sprat_file, ":", stream.site.sprat_line,
+        fail("streamFree: the stream was declared at ", site_text(stream.site),
              ", and the end of its block frees it; only streamAlloc and streamWrap need streamFree");
+}
+
+void check_writable(const char *call, const View &view) {
+    if (view.stream->origin == Origin::WrappedToRead) fail(call, ": the stream wraps read-only memory");
 }
 
 SpratStream with_layout(const SpratStream &stream, const Layout &layout) {
@@ -43,8 +41,10 @@ SpratStream with_layout(const SpratStream &stream, const Layout &layout) {
 
 Runtime::Runtime(Settings settings, Hardware hardware, std::function<void()> after_opening)
     : settings_(std::move(settings)), machine_(std::move(hardware), std::move(after_opening), settings_.explains()),
-      window_({[this](Queued queued) { engine_.execute(queued); }, [this] { engine_.flush(); }},
-              !settings_.profile.simulation) {}
+      window_({[this](Queued queued) { engine_.execute(queued); }, [this] { engine_.flush(); }, Engine::spoil},
+              !settings_.profile.simulation) {
+    if (settings_.has_callers) window_.contain_failures();
+}
 
 void Runtime::submit(Operation::Kind kind, SpratSite site, const char *name, const auto &describe) {
     window_.submit([&](Operation &operation) {
@@ -66,27 +66,32 @@ void Runtime::with_data(const Journal::Visit &visit, const SpratStream &stream, 
     window_.check();
     try {
         const View view = streams_.resolve(stream, name);
+        if (visit.stores) check_writable(name, view);
         machine_.journal().begin(visit, view);
         work(view);
     } catch (const Error &error) {
+        if (dynamic_cast<const DataLost *>(&error)) window_.take_unreported(); // this tells of it
         if (std::string_view(error.what()).starts_with(name)) throw;
-        fail(name, ": ", error.what());
+        throw Error(text(name, ": ", error.what()), {}, error.status);
     }
 }
 
-SpratStream Runtime::make(Origin origin, SpratSite site, long element_size, Numbers extents, void *borrowed,
+SpratStream Runtime::make(Origin origin, SpratSite site, ElementType type, Numbers extents, void *borrowed,
                           long host_bytes) {
+    const long element_size = type.size;
     const char *name = maker_name(origin);
     const Layout layout = dense_layout(name, extents, element_size);
     const long bytes = layout.length() * element_size;
     if (bytes >= address_space)
-        fail(name, ": out of memory: shape ", shape_text(layout), " needs ", bytes,
-             " bytes, more than can be addressed");
+        throw OutOfMemory(text(name, ": out of memory: shape ", shape_text(layout), " needs ", bytes,
+                               " bytes, more than can be addressed"),
+                          bytes);
     if (is_borrowed(origin)) check_host_memory(name, layout, element_size, borrowed, host_bytes);
 
     return pack(streams_.make(layout, [&](Stream &stream) {
         stream.origin = origin;
         stream.site = site;
+        stream.element_kind = type.kind;
         stream.element_size = element_size;
         stream.bytes = bytes;
         stream.borrowed = static_cast<std::byte *>(borrowed);
@@ -109,12 +114,31 @@ void Runtime::leave(const SpratStream &declared) {
 void Runtime::free(SpratSite site, const SpratStream &stream) {
     const View checked = streams_.resolve(stream, "streamFree");
     check_freeable(checked);
-    if (checked.stream->borrowed)
-        with_data({"streamFree", site}, stream, [&](const View &view) { engine_.write_back(*view.stream); });
+    std::exception_ptr failure;
+    try {
+        if (checked.stream->borrowed)
+            with_data({"streamFree", site}, stream, [&](const View &view) { engine_.write_back(*view.stream); });
+    } catch (const Error &) {
+        failure = std::current_exception();
+    }
     submit(Operation::Kind::Release, site, "streamFree", [&](Operation &release) {
         release.arguments.assign({{streams_.resolve(stream, "streamFree")}}); // another thread may have freed it
         StreamTable::kill(*checked.stream);
     });
+    if (failure) std::rethrow_exception(failure);
+}
+
+SpratShape Runtime::shape(const SpratStream &stream, const char *call) const {
+    const auto [found, layout] = streams_.resolve(stream, call);
+    SpratShape shape{{found->element_kind, found->element_size}, layout.rank, {1, 1, 1, 1}, layout.length()};
+    std::copy(layout.extent.end() - layout.rank, layout.extent.end(), shape.extent);
+    return shape;
+}
+
+void Runtime::expect(const SpratStream &stream, ElementType type, const char *call) const {
+    const Stream *found = streams_.find(unpack(stream)); // a dead handle is for the call itself to report
+    if (found && !type.agrees_with(found->element_type()))
+        fail(call, ": the stream should hold ", type.plural(), ", but holds ", found->element_type().plural());
 }
 
 void Runtime::read(const SpratStream &stream, const void *dense, long host_bytes, SpratSite site) {
@@ -148,6 +172,7 @@ void Runtime::set(const SpratStream &stream, Numbers indices, const void *value,
 void Runtime::fill(SpratSite site, const SpratStream &stream, const void *value) {
     submit(Operation::Kind::Fill, site, "streamFill", [&](Operation &fill) {
         const View view = streams_.resolve(stream, fill.name);
+        check_writable(fill.name, view);
         fill.arguments.assign({{view}});
         fill.launch.resize(view.stream->element_size);
         if (view.has_data()) std::memcpy(fill.launch.data(), value, view.stream->element_size);
@@ -160,9 +185,10 @@ void Runtime::copy(SpratSite site, const SpratStream &to, const SpratStream &fro
         if (target.layout.extent != source.layout.extent || target.layout.rank != source.layout.rank)
             fail("streamCopy: shapes differ: 'to' has shape ", shape_text(target.layout), ", but 'from' has shape ",
                  shape_text(source.layout));
-        if (target.stream->element_size != source.stream->element_size)
-            fail("streamCopy: 'to' has elements of ", target.stream->element_size, " bytes, but those of 'from' have ",
-                 source.stream->element_size);
+        if (!target.stream->element_type().agrees_with(source.stream->element_type()))
+            fail("streamCopy: 'to' holds ", target.stream->element_type().plural(), ", but 'from' holds ",
+                 source.stream->element_type().plural());
+        check_writable(copy.name, target);
         copy.arguments.assign({{target}, {source}});
     });
 }
@@ -202,6 +228,28 @@ void Runtime::sync() {
     const Window::Turn turn = window_.take_turn();
     window_.check();
     engine_.wait();
+    if (const std::optional<Error> failure = window_.take_unreported()) throw Error(*failure);
+}
+
+void Runtime::change_settings(const std::function<void(Settings &)> &change) {
+    const Window::Turn turn = window_.take_turn();
+    const auto choices = [this] { return std::tie(settings_.policy, settings_.objective, settings_.has_callers); };
+    const std::tuple<energy::Policy, energy::Objective, bool> before = choices();
+    change(settings_);
+    if (choices() == before) return;
+    try {
+        engine_.reconsider();
+    } catch (const Error &) {
+        choices() = before;
+        throw;
+    }
+    if (settings_.has_callers) window_.contain_failures();
+}
+
+Report Runtime::report_so_far() {
+    const Window::Turn turn = window_.take_turn();
+    engine_.wait();
+    return explained_report();
 }
 
 void Runtime::prepare_for_exit() {
@@ -216,15 +264,19 @@ void Runtime::prepare_for_exit() {
     machine_.journal().begin_exit();
     engine_.leave_fragile_devices();
     window_.check();
-    if (fault) throw Error(*fault);
+    if (const std::optional<Error> failure = fault ? fault : window_.take_unreported()) throw Error(*failure);
 }
 
 Report Runtime::finish() {
     window_.stop_deferring();
     const Window::Turn turn = window_.take_turn();
-    Journal &journal = machine_.journal();
-    journal.begin_exit();
+    machine_.journal().begin_exit();
     engine_.close_devices();
+    return explained_report();
+}
+
+Report Runtime::explained_report() {
+    const Journal &journal = machine_.journal();
     Report report = engine_.report();
     if (journal.kept()) explain(report, {settings_, machine_, engine_.ledger(), journal.history()});
     return report;

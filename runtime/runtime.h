@@ -14,10 +14,16 @@ public:
     /// `after_opening` is as for Machine.
     Runtime(Settings settings, Hardware hardware, std::function<void()> after_opening = {});
 
-    SpratStream make(Origin origin, SpratSite site, long element_size, Numbers extents, void *borrowed = nullptr,
+    SpratStream make(Origin origin, SpratSite site, ElementType type, Numbers extents, void *borrowed = nullptr,
                      long host_bytes = SPRAT_SIZE_UNKNOWN);
     void leave(const SpratStream &declared);
+    /// Ends the stream even if its data cannot be written back.
     void free(SpratSite site, const SpratStream &stream);
+
+    [[nodiscard]] bool is_live(const SpratStream &stream) const { return streams_.find(unpack(stream)) != nullptr; }
+    [[nodiscard]] SpratShape shape(const SpratStream &stream, const char *call) const;
+    /// Throws unless those are its elements.
+    void expect(const SpratStream &stream, ElementType type, const char *call) const;
 
     void read(const SpratStream &stream, const void *dense, long host_bytes, SpratSite site = {});
     void write(const SpratStream &stream, void *dense, long host_bytes, SpratSite site = {});
@@ -36,6 +42,11 @@ public:
     void call(SpratSite site, const SpratKernel &kernel, const SpratArgument *arguments);
     void sync();
 
+    /// Waits for earlier calls, and then lets `change` alter the policy, the objective or `has_callers`.
+    void change_settings(const std::function<void(Settings &)> &change);
+    /// Waits for earlier calls, and reports on them.
+    Report report_so_far();
+
     /// Finishes all calls and leaves the devices that exit handlers cannot use. Streams still work afterwards.
     void prepare_for_exit();
     /// Ends the run, and throws no Error. Call `sync` first to learn of a late one.
@@ -47,7 +58,9 @@ private:
     void submit(Operation::Kind kind, SpratSite site, const char *name, const auto &describe);
     void with_data(const Journal::Visit &visit, const SpratStream &stream, const auto &work);
 
-    const Settings settings_;
+    Report explained_report();
+
+    Settings settings_;
     Machine machine_;
     StreamTable streams_;
     Engine engine_{settings_, machine_, streams_};

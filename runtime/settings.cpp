@@ -15,13 +15,6 @@ std::string_view value_of(const Environment &environment, const char *name) {
     return value ? energy::trimmed(value) : "";
 }
 
-energy::Policy read_policy(std::string_view value) {
-    if (const std::string policy = energy::lower_case(value); policy == "split" || policy == "heft")
-        throw energy::SettingError(text("SPRAT_POLICY: error: this version lacks the policy '", policy,
-                                        "'; the valid ones are auto, aed, cpu and gpu"));
-    return energy::parse_policy(std::string(value).c_str()).value_or(energy::Policy::Auto);
-}
-
 Fusion read_fusion(std::string_view value) {
     constexpr std::array<std::string_view, 3> names{"auto", "off", "always"};
     const auto *found = value.empty() ? names.begin() : std::ranges::find(names, energy::lower_case(value));
@@ -64,6 +57,13 @@ std::string read_cache_folder(const Environment &environment) {
 }
 
 } // namespace
+
+energy::Policy read_policy(std::string_view value) {
+    if (const std::string policy = energy::lower_case(value); policy == "split" || policy == "heft")
+        throw energy::SettingError(text("SPRAT_POLICY: error: this version lacks the policy '", policy,
+                                        "'; the valid ones are auto, aed, cpu and gpu"));
+    return energy::parse_policy(std::string(value).c_str()).value_or(energy::Policy::Auto);
+}
 
 Settings read_settings(const Environment &environment, const energy::ProfileSearch &search) {
     Settings settings;

@@ -31,14 +31,17 @@ struct Settings {
     int threads = 1;          ///< the most that a call may use
     SpratInstructionSet instruction_set = SPRAT_X86_64;
 
-    /// Whether the run is to end with a report or a trace.
-    [[nodiscard]] bool explains() const { return report_table || !report_path.empty() || !trace_path.empty(); }
+    bool has_callers = false; ///< code that uses sprat.h, and may ask for a report at any time
+
+    [[nodiscard]] bool reports_at_exit() const { return report_table || !report_path.empty() || !trace_path.empty(); }
+    [[nodiscard]] bool explains() const { return has_callers || reports_at_exit(); }
 };
 
 /// Gives a variable's value, or null.
 using Environment = std::function<const char *(const char *name)>;
 
-/// Throws energy::SettingError.
+// These throw energy::SettingError.
+energy::Policy read_policy(std::string_view value);
 Settings read_settings(const Environment &environment, const energy::ProfileSearch &search);
 Settings read_settings();
 

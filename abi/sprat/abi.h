@@ -1,15 +1,17 @@
 /* Everything that compiled programs and the runtime know of each other.
  *
- * It is C, and includes nothing, because host code, generated C++ and generated CUDA all read it.
+ * It is C, and includes no system header, because host code, generated C++ and generated CUDA all read it.
  * Programs do not use it directly; any change to a layout or a meaning raises SPRAT_ABI_VERSION. */
 #ifndef SPRAT_ABI_H
 #define SPRAT_ABI_H
+
+#include "stream.h"
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
-enum { SPRAT_ABI_VERSION = 1, SPRAT_MAX_RANK = 4 };
+enum { SPRAT_ABI_VERSION = 2, SPRAT_MAX_RANK = 4 };
 
 /* A line of the user's program. */
 typedef struct SpratSite {
@@ -104,6 +106,7 @@ typedef struct SpratParameter {
     int has_domain_rank;          /* gather: its argument must have the domain's rank */
     SpratReach reach[SPRAT_AXES]; /* gather */
     const void *identity;         /* reduce: element_size bytes */
+    SpratKind element_kind;
 } SpratParameter;
 
 typedef enum SpratCheckKind { SPRAT_CHECK_DIVISOR, SPRAT_CHECK_ARRAY, SPRAT_CHECK_GATHER } SpratCheckKind;
@@ -240,30 +243,30 @@ struct SpratKernel {
 
 /* ---- Host code: what stream calls and kernel calls are lowered to ---- */
 
-/* A handle. Host code copies it and never looks inside; all zeros names no stream. */
-typedef struct SpratStream {
-    long sprat_words[20];
-} SpratStream;
-
 /* `host_bytes` is the size of the host array, or this where the program gave a pointer. */
 enum { SPRAT_SIZE_UNKNOWN = -1 };
 
+typedef enum SpratOrigin {
+    SPRAT_DECLARED,
+    SPRAT_ALLOCATED,
+    SPRAT_WRAPPED,
+    SPRAT_WRAPPED_UNTIL_FREED /* the program is seen to free it, so the memory outlasts any queued call */
+} SpratOrigin;
+
 /* Shapes and indices here are by dimension, as the program wrote them: `count` numbers. */
-SpratStream sprat_stream_declare(SpratSite site, long element_size, int count, const long *extents);
+SpratStream sprat_stream_make(SpratSite site, SpratOrigin origin, SpratType type, void *host, long host_bytes,
+                              int count, const long *extents);
 void sprat_stream_leave(const SpratStream *declared); /* at the end of its block */
-SpratStream sprat_stream_alloc(SpratSite site, long element_size, int count, const long *extents);
-SpratStream sprat_stream_wrap(SpratSite site, long element_size, void *host, long host_bytes, int count,
-                              const long *extents);
-/* The same, where the program is seen to free the stream, so that the memory outlasts any queued call. */
-SpratStream sprat_stream_wrap_until_freed(SpratSite site, long element_size, void *host, long host_bytes, int count,
-                                          const long *extents);
 void sprat_stream_free(SpratSite site, const SpratStream *stream);
 
-void sprat_stream_read(SpratSite site, const SpratStream *stream, const void *host, long host_bytes);
-void sprat_stream_write(SpratSite site, const SpratStream *stream, void *host, long host_bytes);
-void sprat_stream_get(SpratSite site, const SpratStream *stream, int count, const long *indices, void *value);
-void sprat_stream_set(SpratSite site, const SpratStream *stream, int count, const long *indices, const void *value);
-void sprat_stream_fill(SpratSite site, const SpratStream *stream, const void *value);
+/* `type` is what the program takes the elements for. A handle from a library's caller may have any. */
+void sprat_stream_read(SpratSite site, const SpratStream *stream, SpratType type, const void *host, long host_bytes);
+void sprat_stream_write(SpratSite site, const SpratStream *stream, SpratType type, void *host, long host_bytes);
+void sprat_stream_get(SpratSite site, const SpratStream *stream, SpratType type, int count, const long *indices,
+                      void *value);
+void sprat_stream_set(SpratSite site, const SpratStream *stream, SpratType type, int count, const long *indices,
+                      const void *value);
+void sprat_stream_fill(SpratSite site, const SpratStream *stream, SpratType type, const void *value);
 void sprat_stream_copy(SpratSite site, const SpratStream *to, const SpratStream *from);
 
 /* `ranges` holds a start and a length for each of `count` dimensions. */
@@ -285,6 +288,14 @@ typedef struct SpratArgument {
 } SpratArgument;
 
 void sprat_call(SpratSite site, const SpratKernel *kernel, const SpratArgument *arguments);
+
+/* ---- Libraries: where a run-time error becomes a SpratStatus, which these return ---- */
+
+struct SpratOperand;
+int sprat_call_for_caller(const SpratKernel *kernel, const struct SpratOperand *operands);
+
+/* Calls `function(frame)`. An error in one of the calls above abandons it, and frees what it declared or wrapped. */
+int sprat_guard(void (*function)(void *), void *frame);
 
 #ifdef __cplusplus
 }

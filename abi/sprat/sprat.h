@@ -1,7 +1,7 @@
 /* SPRAT for C and C++ callers of a library that was built with `spratc -shared`. Each such library defines these
  * functions, and all in one process share one runtime. Any thread may call them.
  *
- * Nothing here ends the process or prints. A call that fails returns a status other than SPRAT_OK, and spratMessage()
+ * Nothing here ends the process. A call that fails returns a status other than SPRAT_OK, and spratMessage()
  * says why. Kernels may run after their call returns, so lack of memory, a device's fault or a --check finding can be
  * the status of a later call that waits. */
 #ifndef SPRAT_SPRAT_H
@@ -24,10 +24,11 @@ typedef enum SpratStatus {
     SPRAT_INTERNAL_ERROR
 } SpratStatus;
 
-/* How this thread's last call ended, of the functions below or of a library's. This is how a library's own functions
- * report: they keep their signatures, and one that fails stops there and returns zeros. */
+/* A library's own functions keep their signatures: one that fails stops there and returns zeros. This says how the last
+ * of them ended on this thread, unless another call has failed since. Calls that return SPRAT_OK leave it alone, so
+ * streams can be freed before it is read. */
 SpratStatus spratStatus(void);
-/* Why, or "". It lasts until this thread's next call. */
+/* Why, or "". It lasts until this thread's next failure. */
 const char *spratMessage(void);
 
 /* ---- Streams ----
@@ -46,12 +47,20 @@ const char *spratMessage(void);
 #define SPRAT_INTEGER(T) SPRAT_TYPE((T)(-1) < (T)1 ? SPRAT_KIND_SIGNED : SPRAT_KIND_UNSIGNED, sizeof(T))
 #define SPRAT_STRUCT(T) SPRAT_TYPE(SPRAT_KIND_STRUCT, sizeof(T))
 
+/* A library's header checks with this that the caller's compiler lays its structs out as spratc did. */
+#ifdef __cplusplus
+#define SPRAT_EXPECT_SIZE(T, size) static_assert(sizeof(T) == (size), #T " has another size in the library")
+#else
+#define SPRAT_EXPECT_SIZE(T, size)                                                                                     \
+    __extension__ _Static_assert(sizeof(T) == (size), #T " has another size in the library")
+#endif
+
 /* A zero-filled stream. */
 SpratStatus spratAlloc(SpratStream *stream, SpratType type, int rank, const long *extents);
 /* A stream that borrows dense, row-major `memory`. Keep that alive, and leave it alone, until spratFree has put the
- * results there. */
+ * results there. It may not overlap the memory of another such stream. */
 SpratStatus spratWrap(SpratStream *stream, SpratType type, void *memory, int rank, const long *extents);
-/* The same, for memory that is only read. A call that would write to the stream fails. */
+/* The same, for memory that is only read, which streams may share. A call that would write to the stream fails. */
 SpratStatus spratWrapConst(SpratStream *stream, SpratType type, const void *memory, int rank, const long *extents);
 /* Ends a stream from one of those three, even if it reports an earlier call's failure. */
 SpratStatus spratFree(SpratStream stream);
@@ -102,7 +111,7 @@ typedef enum SpratReportForm { SPRAT_REPORT_JSON, SPRAT_REPORT_TABLE } SpratRepo
 SpratStatus spratReport(SpratReportForm form, const char **text);
 
 /* Brings all data to the host and leaves the GPUs for good, which CUDA does not allow once exit handlers have begun.
- * It happens by itself when a thread that loaded a library calls exit or returns from main. */
+ * It happens by itself at exit, if the main thread loaded a library. */
 SpratStatus spratPrepareForExit(void);
 
 #ifdef __cplusplus

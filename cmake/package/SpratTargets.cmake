@@ -21,5 +21,5 @@ block()
         IMPORTED_LOCATION "${home}/lib/libsprat_runtime.a"
         INTERFACE_INCLUDE_DIRECTORIES "${home}/include"
         INTERFACE_LINK_LIBRARIES "${home}/lib/libsprat_energy.a;$<$<NOT:$<LINK_LANGUAGE:CXX>>:stdc++>;pthread;dl;m"
-        INTERFACE_LINK_OPTIONS "$<${is_program}:LINKER:--wrap=main,--wrap=exit,--undefined=main>")
+        INTERFACE_LINK_OPTIONS "$<${is_program}:LINKER:--wrap=main,--wrap=exit,--export-dynamic-symbol=sprat_entries,--undefined=main>")
 endblock()

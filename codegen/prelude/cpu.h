@@ -27,6 +27,7 @@
 
 // Identical translation units have identical names, so the linker may keep either copy.
 #define SPRAT_HIDDEN __attribute__((weak, visibility("hidden")))
+#define SPRAT_EXPORTED __attribute__((visibility("protected"))) // another library may have a kernel of the same name
 #define SPRAT_INTERNAL extern "C" SPRAT_HIDDEN
 
 #include "quotients.h"

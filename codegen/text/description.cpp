@@ -37,6 +37,12 @@ std::string reach(const ir::Kernel &kernel, std::size_t index) {
     return fmt::format("{{{}}}", fmt::join(axes, ", "));
 }
 
+std::string_view kind_of(const ir::Type &type) {
+    if (!type.is_scalar()) return "STRUCT";
+    if (type.scalar() == ir::Scalar::Bool) return "BOOL";
+    return ir::is_floating(type.scalar()) ? "FLOATING" : ir::is_signed_integer(type.scalar()) ? "SIGNED" : "UNSIGNED";
+}
+
 void write_parameter(const KernelPlan &kernel, std::size_t index, const Vocabulary &words, Writer &out) {
     const ir::Parameter &parameter = kernel.written.parameters[index];
     std::vector<std::string> fields{".name = " + ir::quoted(parameter.name),
@@ -52,6 +58,7 @@ void write_parameter(const KernelPlan &kernel, std::size_t index, const Vocabula
         fields.push_back(".reach = " + reach(kernel.written, index));
     }
     if (parameter.reduction) fields.push_back(".identity = &" + words.identity(index));
+    if (parameter.element) fields.push_back(fmt::format(".element_kind = SPRAT_KIND_{}", kind_of(*parameter.element)));
     out.list("{", fields, "},");
 }
 
@@ -134,8 +141,8 @@ void write_description(const Plan &plan, const KernelPlan &kernel, const Vocabul
     else if (plan.proposal_of(kernel))
         out.open("extern const SpratKernel description =");
     else
-        out.open("extern {}const SpratKernel description asm({}) =", written.is_static ? "SPRAT_HIDDEN " : "",
-                 ir::quoted(written.symbol));
+        out.open("extern {} const SpratKernel description asm({}) =",
+                 written.is_static ? "SPRAT_HIDDEN" : "SPRAT_EXPORTED", ir::quoted(written.symbol));
     out.line(".abi_version = SPRAT_ABI_VERSION,");
     out.line(".name = {},", ir::quoted(written.name));
     out.line(".site = {},", site(written.location));

@@ -1,6 +1,7 @@
 #include "frontend/host/calls.h"
 
 #include "frontend/host/tree.h"
+#include "sprat/abi.h"
 
 namespace sprat::frontend {
 namespace {
@@ -11,7 +12,7 @@ using grammar::StreamCall;
 /// Thrown once an argument's error has been reported.
 struct Refused {};
 
-constexpr long size_unknown = -1; // SPRAT_SIZE_UNKNOWN
+constexpr long size_unknown = SPRAT_SIZE_UNKNOWN;
 
 /// One call's arguments. Each accessor checks one, and gives it in the form that the runtime takes.
 class CallArguments {
@@ -124,6 +125,14 @@ private:
     std::vector<Expr *> arguments_;
 };
 
+SpratKind kind_of(QualType element) {
+    if (element->isVoidType()) return SPRAT_KIND_VOID;
+    if (element->isBooleanType()) return SPRAT_KIND_BOOL;
+    if (element->isFloatingType()) return SPRAT_KIND_FLOATING;
+    if (!element->isIntegerType()) return SPRAT_KIND_STRUCT;
+    return element->isSignedIntegerOrEnumerationType() ? SPRAT_KIND_SIGNED : SPRAT_KIND_UNSIGNED;
+}
+
 bool makes_stream(StreamCall kind) {
     return kind == StreamCall::Declare || kind == StreamCall::Alloc || kind == StreamCall::Wrap;
 }
@@ -154,7 +163,8 @@ public:
         case StreamCall::Write: return transfer("sprat_stream_write", stream, true);
         case StreamCall::Get: return get(stream);
         case StreamCall::Set: return set(stream);
-        case StreamCall::Fill: return tree_.call("sprat_stream_fill", {stream, tree_.copy(given_.value(1, data()))});
+        case StreamCall::Fill:
+            return tree_.call("sprat_stream_fill", {stream, type_of(data()), tree_.copy(given_.value(1, data()))});
         case StreamCall::Copy: return tree_.call("sprat_stream_copy", {stream, given_.stream(1, data())});
         case StreamCall::View: return view("sprat_stream_view", stream, 2);
         case StreamCall::Reshape: return view("sprat_stream_reshape", stream, 1);
@@ -169,34 +179,45 @@ public:
 private:
     Expr *make() const {
         const QualType element = context_.types.element_of(call_.getType());
-        Expr *size = element->isVoidType() ? tree_.integer(0, context_.ast.LongTy) : tree_.size_of(element);
-        if (kind_ == StreamCall::Wrap) {
-            const auto [host, bytes] = given_.memory(0, with_data(element), true);
-            const auto [count, extents] = given_.longs(1, given_.size());
-            const char *function = is_freed_ ? "sprat_stream_wrap_until_freed" : "sprat_stream_wrap";
-            return handle(tree_.call(function, {size, host, bytes, count, extents}));
-        }
-        const auto [count, extents] = given_.longs(0, given_.size());
-        const char *function = kind_ == StreamCall::Declare ? "sprat_stream_declare" : "sprat_stream_alloc";
-        return handle(tree_.call(function, {size, count, extents}));
+        const bool wraps = kind_ == StreamCall::Wrap;
+        const SpratOrigin origin = wraps ? (is_freed_ ? SPRAT_WRAPPED_UNTIL_FREED : SPRAT_WRAPPED)
+                                   : kind_ == StreamCall::Declare ? SPRAT_DECLARED
+                                                                  : SPRAT_ALLOCATED;
+        const auto [host, bytes] =
+            wraps ? given_.memory(0, with_data(element), true)
+                  : std::array{tree_.zero(context_.ast.VoidPtrTy), tree_.zero(context_.ast.LongTy)};
+        const auto [count, extents] = given_.longs(wraps ? 1 : 0, given_.size());
+        return handle(tree_.call("sprat_stream_make", {tree_.integer(origin, context_.ast.IntTy), type_of(element),
+                                                       host, bytes, count, extents}));
+    }
+
+    /// A SpratType.
+    Expr *type_of(QualType element) const {
+        const QualType type = context_.types.prelude_struct("SpratType");
+        const QualType kind = type->getAsRecordDecl()->field_begin()->getType();
+        return tree_.list(type, {tree_.as(kind, tree_.integer(kind_of(element), context_.ast.IntTy)),
+                                 element->isVoidType() ? tree_.zero(context_.ast.LongTy)
+                                                       : tree_.as(context_.ast.LongTy, tree_.size_of(element))});
     }
 
     Expr *transfer(llvm::StringRef function, Expr *stream, bool writes_host) const {
         const auto [host, bytes] = given_.memory(1, data(), writes_host);
-        return tree_.call(function, {stream, host, bytes});
+        return tree_.call(function, {stream, type_of(data()), host, bytes});
     }
 
     Expr *get(Expr *stream) const {
         const QualType element = data();
         const auto [count, indices] = given_.longs(1, given_.size());
-        return tree_.load(tree_.call("__sprat_get", {stream, count, indices, tree_.copy(tree_.zero(element))}),
-                          element);
+        return tree_.load(
+            tree_.call("__sprat_get", {stream, type_of(data()), count, indices, tree_.copy(tree_.zero(element))}),
+            element);
     }
 
     Expr *set(Expr *stream) const {
         const unsigned last = given_.size() - 1;
         const auto [count, indices] = given_.longs(1, last);
-        return tree_.call("sprat_stream_set", {stream, count, indices, tree_.copy(given_.value(last, data()))});
+        return tree_.call("sprat_stream_set",
+                          {stream, type_of(data()), count, indices, tree_.copy(given_.value(last, data()))});
     }
 
     Expr *view(llvm::StringRef function, Expr *stream, unsigned per_dimension) const {

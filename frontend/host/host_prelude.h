@@ -10,9 +10,9 @@ static inline __attribute__((always_inline, nodebug)) void __sprat_leave(const v
 }
 
 /* Gives back `value`, so that streamGet can be an expression. */
-static inline __attribute__((always_inline, nodebug)) void *__sprat_get(SpratSite site, const SpratStream *stream,
-                                                                        int count, const long *indices, void *value) {
-    sprat_stream_get(site, stream, count, indices, value);
+static inline __attribute__((always_inline, nodebug)) void *
+__sprat_get(SpratSite site, const SpratStream *stream, SpratType type, int count, const long *indices, void *value) {
+    sprat_stream_get(site, stream, type, count, indices, value);
     return value;
 }
 /* NOLINTEND(bugprone-reserved-identifier) */

@@ -15,15 +15,18 @@ Seconds unpriced_time(const Account &account) {
 } // namespace
 
 Ledger::Ledger(Machine &machine, const energy::Figures &figures, bool sampling)
-    : machine_(machine), given_(figures), figures_(figures), sampling_(sampling), busy_(machine.size()),
-      awaited_(machine.size()) {
+    : machine_(machine), given_(figures), figures_(figures), busy_(machine.size()), awaited_(machine.size()) {
     const energy::CpuFigures &cpu = figures.cpu;
     powers_.emplace_back(PowerAccount::Powers{cpu.idle, cpu.busy, cpu.idle}, figures.prefer_meters);
     for (int device = host + 1; device < machine.size(); ++device) {
         const energy::GpuFigures &gpu = figures.gpu(energy::gpu_index(device));
         powers_.emplace_back(PowerAccount::Powers{gpu.open, gpu.busy, gpu.transfer}, figures.prefer_meters);
     }
-    if (sampling) machine.use_meters();
+    if (sampling) start_sampling();
+}
+
+void Ledger::start_sampling() {
+    if (!std::exchange(sampling_, true)) machine_.use_meters();
 }
 
 KernelRecord &Ledger::record_of(const SpratKernel &kernel) {

@@ -40,6 +40,8 @@ public:
     /// Without `sampling` nothing is timed or metered: no policy and no report would read it.
     Ledger(Machine &machine, const energy::Figures &figures, bool sampling);
 
+    void start_sampling();
+
     KernelRecord &record_of(const SpratKernel &kernel);
     [[nodiscard]] const std::deque<KernelRecord> &records() const { return records_; }
 
@@ -92,7 +94,7 @@ private:
     energy::Figures figures_;
     long figures_revision_ = 0;
     std::vector<PowerAccount> powers_; ///< each device's
-    bool sampling_;
+    bool sampling_ = false;
     std::deque<KernelRecord> records_; // in order of first call
     std::unordered_map<const SpratKernel *, KernelRecord *> index_;
     std::vector<Seconds> busy_; ///< each device's time in kernels, weighted by the share of it that they used

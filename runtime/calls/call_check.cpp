@@ -20,9 +20,13 @@ void take_argument(const StreamTable &streams, const SpratParameter &parameter, 
     argument.last_use = given.sprat_last_use != 0;
     if (given.sprat_stream || (parameter.mode != SPRAT_VALUE && parameter.mode != SPRAT_REDUCE)) {
         static_cast<View &>(argument) = streams.resolve(*given.sprat_stream, call.name, parameter.name);
-        if (parameter.element_size != 0 && parameter.element_size != argument.stream->element_size)
-            fail(call.name, ": '", parameter.name, "' takes elements of ", parameter.element_size,
-                 " bytes, but its argument's have ", argument.stream->element_size);
+        const ElementType wanted(parameter.element_size, parameter.element_kind),
+            held = argument.stream->element_type();
+        if (wanted.size != 0 && !wanted.agrees_with(held))
+            fail(call.name, ": '", parameter.name, "' takes ", wanted.plural(), ", but its argument holds ",
+                 held.plural());
+        if (writes(parameter.mode) && argument.stream->origin == Origin::WrappedToRead)
+            fail(call.name, ": '", parameter.name, "' is written, but its argument wraps read-only memory");
     } else if (parameter.mode == SPRAT_VALUE) {
         std::memcpy(call.launch.data() + parameter.offset + SPRAT_VALUE_OFFSET, given.sprat_host,
                     parameter.element_size);

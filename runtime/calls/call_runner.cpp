@@ -56,6 +56,8 @@ bool CallRunner::try_launch(Operation &launch, const Bill &bill, int device) {
             recovery_.with_room(device, launch.arguments, [&] { launcher_.prepare(launch, device); });
     } catch (const OutOfMemory &) {
         return false;
+    } catch (const DataLost &) { // the call at fault meets it again, alone
+        return false;
     }
     launch_prepared(bill, device);
     return true;
@@ -65,6 +67,7 @@ void CallRunner::launch_prepared(const Bill &bill, int device) {
     ledger_.begin_launch(bill, device);
     launcher_.launch();
     ledger_.end_launch(bill, device, launcher_.kernel(), launcher_.spread().share);
+    if (launcher_.kernel().check_count > 0) ledger_.collect(device); // after a finding, nothing else would
     launcher_.finish();
 }
 

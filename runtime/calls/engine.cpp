@@ -63,6 +63,21 @@ void Engine::perform(Queued queued) {
     }
 }
 
+void Engine::spoil(const Operation &operation, const Loss &loss) {
+    if (operation.kind == Operation::Kind::Release) return;
+    for (std::size_t i = 0; i < operation.arguments.size(); ++i) {
+        const bool is_written =
+            operation.kind == Operation::Kind::Call ? writes(operation.kernel->parameters[i].mode) : i == 0;
+        if (is_written && operation.arguments[i].has_data()) Storage::spoil(operation.arguments[i], loss);
+    }
+}
+
+void Engine::reconsider() {
+    if (needs_timings(settings_, machine_)) ledger_.start_sampling();
+    placement_.follow_policy();
+    machine_[host].device->reconsider(settings_);
+}
+
 void Engine::read(const View &view, const void *dense) {
     const Argument target{view};
     surviving([&] {

@@ -20,6 +20,12 @@ public:
     /// Starts whatever the devices have held back.
     void flush();
 
+    /// Makes what a failed operation was to write valid nowhere.
+    static void spoil(const Operation &operation, const Loss &loss);
+
+    /// The settings have changed. Throws Error, with nothing done, if the policy is `gpu` and no GPU opens.
+    void reconsider();
+
     void read(const View &view, const void *dense);
     void write(const View &view, void *dense);
     void get(Stream &stream, long offset, void *value);

@@ -21,8 +21,8 @@ Error finding_error(const Operation &call, const SpratFinding &finding) {
                                          check.kind == SPRAT_CHECK_ARRAY ? "array '" : "gather '", check.subject,
                                          "' of extent ", finding.limit);
     const Axes element = position_of(static_cast<long>(finding.element), dense_strides(call.extent));
-    return Error(text(call.name, ": ", fault, ", at element ", shape_text(element, call.rank), " of the call at ",
-                      call.site.sprat_file, ":", call.site.sprat_line),
+    return Error(text(call.name, ": ", fault, ", at element ", shape_text(element, call.rank),
+                      call.site.sprat_line > 0 ? " of the call at " + site_text(call.site) : ""),
                  check.site);
 }
 
@@ -37,7 +37,9 @@ void Launcher::prepare(Operation &call, int device, Shape shape) {
         SpratDomain &domain = call.launch.domain() = plan_domain(shape);
         domain.rank = call.rank;
         domain.finding = call.kernel->check_count > 0 ? start_finding() : nullptr;
-    } catch (const OutOfMemory &) {
+    } catch (const DeviceFault &) {
+        throw;
+    } catch (const Error &) {
         operands_.abandon();
         scratch_.release();
         throw;

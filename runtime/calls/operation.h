@@ -68,6 +68,7 @@ struct Operation {
     SpratSite site{};
     const char *name = nullptr; ///< as the program wrote it
     bool host_waits = false;
+    std::optional<Error> *failure = nullptr; ///< where a caller that waits is told of one
     std::vector<Argument> arguments;
     LaunchBlock launch; ///< a kernel's values are already in place
 

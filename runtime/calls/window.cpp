@@ -56,11 +56,29 @@ void Window::attempt(const Operation &operation, const auto &work) {
     try {
         work();
     } catch (const Error &error) {
-        failure_ = error.site.sprat_file ? error : Error(text(operation.name, ": ", error.what()), operation.site);
+        note_failure(operation, error);
     } catch (const std::bad_alloc &) {
-        failure_ = Error(text(operation.name, ": out of memory"), operation.site);
+        note_failure(operation, OutOfMemory("out of memory", 0));
+    } catch (const std::exception &error) { // on the watcher's thread it would end the process
+        note_failure(operation,
+                     Error(text("internal error in the SPRAT runtime: ", error.what()), {}, SPRAT_INTERNAL_ERROR));
     }
-    if (failure_) failed_ = true;
+}
+
+void Window::note_failure(const Operation &operation, const Error &error) {
+    const Error named =
+        error.site.sprat_file ? error : Error(text(operation.name, ": ", error.what()), operation.site, error.status);
+    if (!contains_) {
+        failure_ = named;
+        failed_ = true;
+    } else if (operation.failure) {
+        *operation.failure = named;
+    } else {
+        if (!unreported_) unreported_ = named;
+        const auto *earlier = dynamic_cast<const DataLost *>(&error);
+        runner_.spoil(operation,
+                      earlier ? earlier->loss : Loss{text("an earlier call failed: ", named.what()), named.status});
+    }
 }
 
 /// What it leaves is the watcher's to run, and to flush. It looks no further ahead than any later turn will run,

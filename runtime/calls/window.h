@@ -5,14 +5,16 @@
 #include "runtime/threads.h"
 
 #include <mutex>
+#include <utility>
 
 namespace sprat::runtime {
 
 /// The one queue of checked calls. It drains when it is full, when the host needs something, or after a short wait.
 ///
 /// Whichever thread drains it holds the *turn*, which guards everything behind the window. Submitting needs no turn,
-/// so the host goes on while a call runs in the background. The first Error of a queued call discards the later ones,
-/// and is thrown by every use of the window from then on.
+/// so the host goes on while a call runs in the background. In a program, the first Error of a queued call discards
+/// the later ones, and is thrown by every use of the window from then on. Callers of a library must be able to go on,
+/// so for them see `contain_failures`.
 class Window {
 public:
     static constexpr std::uint64_t capacity = Queued::capacity;
@@ -20,8 +22,9 @@ public:
     static constexpr std::uint64_t look_ahead = 20;
 
     struct Runner {
-        std::function<void(Queued)> execute; ///< the first of them
-        std::function<void()> flush;         ///< no more are coming for now
+        std::function<void(Queued)> execute;                        ///< the first of them
+        std::function<void()> flush;                                ///< no more are coming for now
+        std::function<void(const Operation &, const Loss &)> spoil; ///< what it was to write
     };
 
     /// Without `timed`, nothing runs in the background, so a run is repeatable.
@@ -32,16 +35,20 @@ public:
 
     /// Queues what `describe(Operation &)` fills in, unless it throws. No other thread submits meanwhile.
     void submit(auto &&describe) {
+        std::optional<Error> failure;
         std::unique_lock lock = await_room();
         Operation &operation = ring_[submitted_.load(std::memory_order_relaxed) % capacity];
         operation.done = false;
         describe(operation);
-        const bool deferred = publish(operation.host_waits || immediate_);
+        const bool waits = operation.host_waits || immediate_;
+        operation.failure = waits ? &failure : nullptr;
+        const bool deferred = publish(waits);
         lock.unlock();
         if (!deferred)
             drain();
         else if (is_full())
             make_room();
+        if (failure) throw Error(*failure);
     }
 
     class [[nodiscard]] Turn {
@@ -58,6 +65,12 @@ public:
     void check() const {
         if (failed_.load(std::memory_order_acquire)) throw_failure();
     }
+
+    /// From now on a failure ends only its own call. If the caller is waiting it is told. Otherwise what the call was
+    /// to write is lost, which is an Error for whatever reads that.
+    void contain_failures() { contains_ = true; }
+    /// With the turn: the first failure of that second kind since this was last asked.
+    std::optional<Error> take_unreported() { return std::exchange(unreported_, std::nullopt); }
 
     /// From now on each call runs before it returns.
     void stop_deferring() { immediate_ = true; }
@@ -77,6 +90,7 @@ private:
     }
     void run_each(std::uint64_t leaving);
     void attempt(const Operation &operation, const auto &work);
+    void note_failure(const Operation &operation, const Error &error);
     [[noreturn]] void throw_failure() const;
     bool rouse_watcher();
     void run_in_background();
@@ -85,7 +99,7 @@ private:
 
     Runner runner_;
     const bool timed_;
-    std::atomic<bool> immediate_ = false;
+    std::atomic<bool> immediate_ = false, contains_ = false;
 
     std::mutex submit_mutex_, turn_mutex_;
     std::array<Operation, capacity> ring_;
@@ -93,7 +107,7 @@ private:
     std::atomic<std::uint64_t> finished_ = 0, started_ = 0, submitted_ = 0;
     std::atomic<std::uint64_t> deferred_ = 0; ///< up to the last one that its caller left in the window
 
-    std::optional<Error> failure_;
+    std::optional<Error> failure_, unreported_;
     std::atomic<bool> failed_ = false;
 
     Futex watcher_ = Absent;

@@ -325,8 +325,10 @@ void AutoPolicy::remember() {
     // No GPU could have helped so short a run, and writing would be felt.
     if (!opening_time_ && machine_.now() < whole_opening_time() * least_share_worth_keeping) return;
     ledger_.settle();
-    memory_.learn(summary());
-    experience_.keep_plans(memory_);
+    if (!came_late_) {
+        memory_.learn(summary());
+        experience_.keep_plans(memory_);
+    }
     if (opening_time_) experience_.keep_opening(gpu_, *opening_time_ + closing_time());
     for (const auto &[record, tally] : tallies_) {
         for (int device = 0; device < machine_.size(); ++device) {

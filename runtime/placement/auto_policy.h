@@ -160,6 +160,7 @@ private:
     Joules highest_saving_, call_saving_;
     std::optional<energy::Plan> advised_, only_plan_ = energy::AllOnCpu;
     bool begun_ = false, remembered_ = false;
+    const bool came_late_ = !ledger_.records().empty(); ///< so the run's cost says nothing of its plan
 };
 
 } // namespace sprat::runtime

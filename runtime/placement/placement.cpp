@@ -13,18 +13,30 @@ using energy::Policy;
 Placement::Placement(const Settings &settings, Machine &machine, Ledger &ledger)
     : settings_(settings), machine_(machine), ledger_(ledger), power_(settings.profile.figures, machine.size() - 1),
       rule_(machine.size()), candidates_(machine.size()) {
-    if (settings.policy == Policy::Gpu) start_on_gpu();
-    if (settings.policy == Policy::Auto && machine.size() > 1) auto_.emplace(settings, machine, ledger);
+    follow_policy();
 }
 
-void Placement::start_on_gpu() {
+void Placement::follow_policy() {
+    current_ = settings_.policy == Policy::Gpu ? open_any_gpu() : host;
+    restart_rule();
+    auto_.reset();
+    if (settings_.policy == Policy::Auto && machine_.size() > 1) auto_.emplace(settings_, machine_, ledger_);
+    for (int device = host + 1; device < machine_.size(); ++device)
+        if (auto_ && candidates_[device].retired) auto_->retire(device);
+    if (calls_ > 0 && notes_.size() < most_notes)
+        notes_.push_back(text("from call ", calls_, " the policy was ", name(settings_.policy), ", and the objective ",
+                              name(settings_.objective)));
+}
+
+int Placement::open_any_gpu() {
     std::string why = machine_.why_no_gpu();
-    for (int device = host + 1; device < machine_.size() && current_ == host; ++device) {
-        const std::optional<std::string> problem = try_open(device);
-        if (!problem) current_ = device;
-        if (problem && why.empty()) why = *problem;
+    for (int device = host + 1; device < machine_.size(); ++device) {
+        const std::optional<std::string> problem =
+            candidates_[device].retired ? machine_[device].name + " has failed, or was closed" : try_open(device);
+        if (!problem) return device;
+        if (why.empty()) why = *problem;
     }
-    if (current_ == host) fail("SPRAT_POLICY is gpu, but there is no GPU to use: ", why);
+    throw Error("SPRAT_POLICY is gpu, but there is no GPU to use: " + why, {}, SPRAT_DEVICE_FAILED);
 }
 
 std::optional<std::string> Placement::try_open(int device) {
@@ -238,6 +250,10 @@ void Placement::remember() {
 void Placement::retire(int device) {
     candidates_[device].retired = true;
     if (current_ == device) current_ = host;
+    restart_rule();
+}
+
+void Placement::restart_rule() {
     pending_.reset();
     rule_.move_to(current_);
     for (int other = 0; other < machine_.size(); ++other) forget_uses(other);

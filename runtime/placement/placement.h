@@ -19,10 +19,13 @@ struct SwitchRecord {
 /// on without a device that fails.
 class Placement {
 public:
-    static constexpr std::size_t most_recorded_switches = 10'000;
+    static constexpr std::size_t most_recorded_switches = 10'000, most_notes = 100;
 
     /// Throws Error if the policy is `gpu` and no GPU opens.
     Placement(const Settings &settings, Machine &machine, Ledger &ledger);
+
+    /// Starts afresh with what the settings now say. If it throws, as above, the former policy stands.
+    void follow_policy();
 
     [[nodiscard]] int current() const { return current_; }
 
@@ -79,7 +82,7 @@ private:
     void note_automatic_switch(int device, const char *kernel);
     [[nodiscard]] std::string why_not_opened(int device) const;
 
-    void start_on_gpu();
+    int open_any_gpu();
     std::optional<std::string> try_open(int device);
     void apply(const energy::Switch &decision, long call, const char *kernel, std::string reason);
     bool can_run(int device, const SpratKernel &kernel, KernelRecord &record);
@@ -90,6 +93,7 @@ private:
     Joules move_cost(int to, Joules tau, const energy::Tariff &tariff);
     void note_use(int device, std::span<const Operand> operands);
     void forget_uses(int device);
+    void restart_rule();
 
     const Settings &settings_;
     Machine &machine_;

@@ -14,7 +14,7 @@ constexpr long device_access_debt = 64L << 10, bookkeeping_debt = 2L << 10;
 /// Single accesses go on until they have cost as much as moving the whole stream, so neither way loses by much.
 bool worth_moving_after(Stream &stream, long debt) {
     stream.host_debt += debt;
-    return stream.loss.empty() && stream.host_debt > std::max(stream.bytes, 8 * device_access_debt);
+    return !stream.loss && stream.host_debt > std::max(stream.bytes, 8 * device_access_debt);
 }
 
 Box element_box(const Stream &stream, long offset) {
@@ -53,7 +53,7 @@ void Access::write(const View &view, void *dense) {
 }
 
 void Access::get(Stream &stream, long offset, void *value) {
-    if (!stream.loss.empty()) Storage::check_not_lost(stream, element_box(stream, offset));
+    if (stream.loss) Storage::check_not_lost(stream, element_box(stream, offset));
     const int holder = stream.coherence.holds_all(host) ? host : holder_of(stream, element_box(stream, offset)).value();
     if (holder == Coherence::zeros) {
         std::memset(value, 0, stream.element_size);

@@ -77,6 +77,11 @@ void Coherence::forget(int memory) {
     if (owner_ == memory) owner_.reset();
 }
 
+void Coherence::note_lost(const Box &box) {
+    for (Region &region : stale_) region.add(box);
+    owner_.reset();
+}
+
 Region Coherence::missing_from_all(const Box &box, std::optional<int> except) const {
     Region missing;
     missing.assign(box);

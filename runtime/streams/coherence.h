@@ -47,6 +47,7 @@ public:
     void note_zeroed(int memory);
     /// `memory` is gone. What it alone held is valid nowhere, until it is written again.
     void forget(int memory);
+    void note_lost(const Box &box);
     /// Whether `memory` holds anything that no other does.
     bool holds_only_copy(int memory) const;
     /// Whether some of `box` is valid nowhere.

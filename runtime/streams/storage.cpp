@@ -60,8 +60,9 @@ void Storage::simplify(Stream &stream, int memory) {
     // The bounds only grow, so this ends, at the latest when `memory` owns the whole stream.
     std::optional<Box> taken;
     while (const std::optional<Box> crowded = stream.coherence.crowded()) {
+        if (stream.origin == Origin::WrappedToRead) return fetch(stream, memory, stream.coherence.whole());
         taken = hull(*crowded, taken.value_or(*crowded));
-        if (!stream.loss.empty() && stream.coherence.lost(*taken)) return; // nobody has asked for that part
+        if (stream.loss && stream.coherence.lost(*taken)) return; // nobody has asked for that part
         fetch(stream, memory, *taken);
         stream.coherence.note_written(memory, *taken);
     }
@@ -115,7 +116,7 @@ void Storage::evacuate(Stream &stream, int memory) {
         own = machine_[host].pool.take(stream.bytes);
         machine_.copy(host, host, Transfer(own.data, stream.borrowed, stream.bytes));
     }
-    if (stream.loss.empty()) bring(stream, host, coherence.whole());
+    if (!stream.loss) bring(stream, host, coherence.whole());
     for (const auto &[source, surviving] : coherence.moves_for(host, coherence.whole())) fetch(stream, host, surviving);
     coherence.forget(memory);
     release(stream, memory);
@@ -124,22 +125,28 @@ void Storage::evacuate(Stream &stream, int memory) {
 bool Storage::lose(Stream &stream, int memory, const std::string &failure) {
     if (!stream.copies[memory].buffer.data) return false;
     const bool damaged = stream.coherence.holds_only_copy(memory);
-    if (damaged) stream.loss = failure;
+    if (damaged) stream.loss = {failure + "; SPRAT_POLICY=cpu avoids the GPU", SPRAT_DEVICE_FAILED};
     stream.coherence.forget(memory);
     release(stream, memory);
     ++stream.revision;
     return damaged;
 }
 
+void Storage::spoil(const View &view, const Loss &loss) {
+    view.stream->coherence.note_lost(footprint(view).box);
+    view.stream->loss = loss;
+    ++view.stream->revision;
+}
+
 void Storage::check_not_lost(const Stream &stream, const Box &box) {
-    if (stream.loss.empty() || !stream.coherence.lost(box)) return;
-    fail("the only copy of data in the stream made at ", stream.site.sprat_file, ":", stream.site.sprat_line,
-         " was lost when ", stream.loss, "; SPRAT_POLICY=cpu avoids the GPU");
+    if (!stream.loss || !stream.coherence.lost(box)) return;
+    const std::string made = stream.site.sprat_line > 0 ? "the stream made at " + site_text(stream.site) : "a stream";
+    throw DataLost(text("the only copy of data in ", made, " was lost when ", stream.loss->cause), *stream.loss);
 }
 
 void Storage::release(Stream &stream) {
     for (int memory = 0; memory < machine_.size(); ++memory) release(stream, memory);
-    stream.loss.clear();
+    stream.loss.reset();
     ++stream.revision;
 }
 

@@ -57,7 +57,9 @@ public:
     void evacuate(Stream &stream, int memory);
     /// Gives up the buffer in a `memory` that has failed, and returns whether that held the only copy of anything.
     bool lose(Stream &stream, int memory, const std::string &failure);
-    /// Throws an Error if some of `box` was lost that way.
+    /// Makes the view valid nowhere, since the call that was to write it has failed.
+    static void spoil(const View &view, const Loss &loss);
+    /// Throws DataLost if some of `box` was lost in either way.
     static void check_not_lost(const Stream &stream, const Box &box);
     void release(Stream &stream);
     void release(Stream &stream, int memory);

@@ -1,7 +1,9 @@
 #pragma once
 
 #include "runtime/device.h"
+#include "runtime/error.h"
 #include "runtime/streams/coherence.h"
+#include "runtime/streams/element_type.h"
 
 #include <atomic>
 #include <cstdint>
@@ -9,13 +11,18 @@
 namespace sprat::runtime {
 
 enum class Origin {
-    Declared,
-    Allocated,
-    Wrapped,
-    WrappedUntilFreed, ///< the compiler has seen its streamFree
+    Declared = SPRAT_DECLARED,
+    Allocated = SPRAT_ALLOCATED,
+    Wrapped = SPRAT_WRAPPED,
+    WrappedUntilFreed = SPRAT_WRAPPED_UNTIL_FREED,
+    WrappedToRead, ///< likewise, and nothing may write to its memory
 };
 
-constexpr bool is_borrowed(Origin origin) { return origin == Origin::Wrapped || origin == Origin::WrappedUntilFreed; }
+constexpr bool is_borrowed(Origin origin) { return origin >= Origin::Wrapped; }
+
+constexpr const char *maker_name(Origin origin) {
+    return is_borrowed(origin) ? "streamWrap" : origin == Origin::Allocated ? "streamAlloc" : "stream declaration";
+}
 
 /// A stream's data, wherever it is. It lives in a slot of the StreamTable, which later streams use again.
 struct Stream {
@@ -34,6 +41,7 @@ struct Stream {
 
     Origin origin = Origin::Declared;
     SpratSite site{};
+    SpratKind element_kind = SPRAT_KIND_VOID;
     long element_size = 0;
     long bytes = 0;
     std::byte *borrowed = nullptr; ///< streamWrap's memory
@@ -42,7 +50,9 @@ struct Stream {
     std::vector<Copy> copies;
     long revision = 0;  ///< rises whenever any of its buffers changes
     long host_debt = 0; ///< the cost of streamGet and streamSet since a kernel used it, as bytes of transfer
-    std::string loss;   ///< the fault that is to blame, if some of its data is valid nowhere
+    std::optional<Loss> loss;
+
+    [[nodiscard]] ElementType element_type() const { return {element_size, element_kind}; }
 
     /// Where a layout's elements are in the buffer that `memory` has.
     [[nodiscard]] Strided locate(int memory, const Layout &layout) const {

@@ -36,8 +36,14 @@ double cores_weight(const Settings &settings) {
 } // namespace
 
 CpuDevice::CpuDevice(const Settings &settings)
-    : cores_(settings.cores), tunes_(settings.policy == energy::Policy::Auto && !settings.profile.simulation),
-      cores_weight_(cores_weight(settings)), instruction_set_(settings.instruction_set), pool_(settings.threads) {}
+    : cores_(settings.cores), instruction_set_(settings.instruction_set), pool_(settings.threads) {
+    reconsider(settings);
+}
+
+void CpuDevice::reconsider(const Settings &settings) {
+    tunes_ = settings.policy == energy::Policy::Auto && !settings.profile.simulation;
+    cores_weight_ = cores_weight(settings);
+}
 
 std::string CpuDevice::description() {
     return text(cpu_model(), ", ", counted(pool_.size(), "thread", "threads"), " on ", counted(cores_, "core", "cores"),

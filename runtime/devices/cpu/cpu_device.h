@@ -22,6 +22,7 @@ public:
     explicit CpuDevice(const Settings &settings);
 
     std::string description() override;
+    void reconsider(const Settings &settings) final;
     [[nodiscard]] energy::Estimate estimate(const energy::KernelWork &work) const override;
 
     Buffer allocate(long bytes) override { return memory_.allocate(bytes); }
@@ -71,8 +72,8 @@ private:
     void tune(energy::Tuner &halvings, const Spread &spread, Seconds per_element) const;
 
     int cores_;
-    bool tunes_;
-    double cores_weight_; ///< what using every core adds to the cost of a second, as a share of that cost
+    bool tunes_ = false;
+    double cores_weight_ = 0; ///< what using every core adds to the cost of a second, as a share of that cost
     SpratInstructionSet instruction_set_;
     ThreadPool pool_;
     HostMemory memory_{pool_};

@@ -1,0 +1,34 @@
+// Every program and library carries a runtime, yet a process must have only one. So each function of abi.h and sprat.h
+// is a jump through the table `sprat_entries`, a unique symbol: the dynamic linker binds all uses of it to the first
+// copy that it meets, even in libraries that were opened with RTLD_LOCAL. That copy leads to its own runtime's `own_`
+// functions, and the other runtimes never start. Nothing of C++ crosses from one to another.
+#pragma once
+
+#include "sprat/abi.h"
+#include "sprat/sprat.h"
+
+extern "C" {
+
+/// Called as soon as code that uses sprat.h is loaded.
+void sprat_admit_callers();
+
+#define SPRAT_HOST_ENTRY(name) [[gnu::visibility("hidden")]] decltype(name) own_##name;
+#define SPRAT_CALLER_ENTRY SPRAT_HOST_ENTRY
+#include "runtime/entries/entries.def"
+
+/// Fills the rest of the table, for libraries that are newer than this runtime.
+[[noreturn, gnu::visibility("hidden")]] void own_unknown_entry();
+}
+
+// Assembly for the entries in the order of entries.def, after SPRAT_FIRST_ENTRY.
+#define SPRAT_FIRST_ENTRY ".set .Lsprat_offset, 0\n"
+#define SPRAT_SKIP_ENTRY(name) ".set .Lsprat_offset, .Lsprat_offset + 8\n"
+#define SPRAT_FORWARD_ENTRY(name)                                                                                      \
+    ".pushsection .text." #name ", \"ax\", @progbits\n"                                                                \
+    ".globl " #name "\n"                                                                                               \
+    ".type " #name ", @function\n" #name ":\n"                                                                         \
+    "endbr64\n"                                                                                                        \
+    "movq sprat_entries@GOTPCREL(%rip), %r11\n"                                                                        \
+    "jmp *.Lsprat_offset(%r11)\n"                                                                                      \
+    ".size " #name ", . - " #name "\n"                                                                                 \
+    ".popsection\n" SPRAT_SKIP_ENTRY(name)

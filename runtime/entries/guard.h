@@ -1,0 +1,42 @@
+#pragma once
+
+#include "runtime/runtime.h"
+
+#include <csetjmp>
+
+namespace sprat::runtime {
+
+/// Stands between a library's function and its caller, where an error in that function comes back as a status.
+/// Host code is C, with nothing to unwind but its streams, so the way back is a jump.
+class Guard {
+public:
+    Guard() : outer_(std::exchange(innermost_, this)) {}
+    Guard(const Guard &) = delete;
+    Guard &operator=(const Guard &) = delete;
+    ~Guard() { innermost_ = outer_; }
+
+    /// This thread's, or null.
+    static Guard *innermost() { return innermost_; }
+
+    /// Returns false if `function` was abandoned.
+    bool run(void (*function)(void *), void *frame);
+
+    /// The function has made a stream that must not outlive its failure.
+    void note_made(const Runtime &runtime, const SpratStream &stream, Origin origin);
+    [[noreturn]] void abandon();
+
+private:
+    struct Made {
+        SpratStream stream;
+        Origin origin;
+    };
+
+    void free_streams();
+
+    static inline thread_local constinit Guard *innermost_ = nullptr;
+    Guard *outer_;
+    std::jmp_buf way_back_;
+    std::vector<Made> made_; ///< some may be dead by now
+};
+
+} // namespace sprat::runtime

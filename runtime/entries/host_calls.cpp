@@ -1,0 +1,150 @@
+// The functions of abi.h. Each passes its call to the process's runtime. An error abandons the library's function that
+// made the call, or else ends the program.
+
+#include "runtime/entries/entries.h"
+#include "runtime/entries/guard.h"
+#include "runtime/entries/outcome.h"
+#include "runtime/process.h"
+
+#include <cstdio>
+#include <cstdlib>
+
+namespace {
+
+using namespace sprat::runtime;
+
+/// Where a library's code runs with no guard, as on a thread of its own, a failed call does nothing and gives zeros.
+template <class Work> auto attempt(SpratSite site, const char *call, const Work &work) {
+    try {
+        const process::InCall in_call;
+        return work(process::runtime(call));
+    } catch (const std::exception &) {
+        if (!Guard::innermost() && !process::is_guest()) process::stop_at(site);
+        outcome::record(current_failure(site));
+    }
+    if (Guard *guard = Guard::innermost()) guard->abandon();
+    return std::invoke_result_t<Work, Runtime &>();
+}
+
+/// For a call that takes the elements to be of `type`.
+void attempt(SpratSite site, const char *call, const SpratStream &stream, SpratType type, const auto &work) {
+    attempt(site, call, [&](Runtime &runtime) {
+        runtime.expect(stream, ElementType(type), call);
+        work(runtime);
+    });
+}
+
+Numbers numbers(int count, const long *first) { return {first, static_cast<std::size_t>(count)}; }
+
+} // namespace
+
+SpratStream own_sprat_stream_make(SpratSite site, SpratOrigin given, SpratType type, void *host, long host_bytes,
+                                  int count, const long *extents) {
+    const auto origin = static_cast<Origin>(given);
+    return attempt(site, maker_name(origin), [&](Runtime &runtime) {
+        const SpratStream made =
+            runtime.make(origin, site, ElementType(type), numbers(count, extents), host, host_bytes);
+        // An allocated stream may be in a global by the time that something fails.
+        if (Guard *guard = Guard::innermost(); guard && origin != Origin::Allocated)
+            guard->note_made(runtime, made, origin);
+        return made;
+    });
+}
+
+void own_sprat_stream_leave(const SpratStream *declared) {
+    if (process::running) attempt({}, "", [&](Runtime &runtime) { runtime.leave(*declared); });
+}
+
+void own_sprat_stream_free(SpratSite site, const SpratStream *stream) {
+    attempt(site, "streamFree", [&](Runtime &runtime) { runtime.free(site, *stream); });
+}
+
+void own_sprat_stream_read(SpratSite site, const SpratStream *stream, SpratType type, const void *host,
+                           long host_bytes) {
+    attempt(site, "streamRead", *stream, type,
+            [&](Runtime &runtime) { runtime.read(*stream, host, host_bytes, site); });
+}
+
+void own_sprat_stream_write(SpratSite site, const SpratStream *stream, SpratType type, void *host, long host_bytes) {
+    attempt(site, "streamWrite", *stream, type,
+            [&](Runtime &runtime) { runtime.write(*stream, host, host_bytes, site); });
+}
+
+void own_sprat_stream_get(SpratSite site, const SpratStream *stream, SpratType type, int count, const long *indices,
+                          void *value) {
+    attempt(site, "streamGet", *stream, type,
+            [&](Runtime &runtime) { runtime.get(*stream, numbers(count, indices), value, site); });
+}
+
+void own_sprat_stream_set(SpratSite site, const SpratStream *stream, SpratType type, int count, const long *indices,
+                          const void *value) {
+    attempt(site, "streamSet", *stream, type,
+            [&](Runtime &runtime) { runtime.set(*stream, numbers(count, indices), value, site); });
+}
+
+void own_sprat_stream_fill(SpratSite site, const SpratStream *stream, SpratType type, const void *value) {
+    attempt(site, "streamFill", *stream, type, [&](Runtime &runtime) { runtime.fill(site, *stream, value); });
+}
+
+void own_sprat_stream_copy(SpratSite site, const SpratStream *to, const SpratStream *from) {
+    attempt(site, "streamCopy", [&](Runtime &runtime) { runtime.copy(site, *to, *from); });
+}
+
+SpratStream own_sprat_stream_view(SpratSite site, const SpratStream *stream, int count, const long *ranges) {
+    return attempt(site, "streamView",
+                   [&](Runtime &runtime) { return runtime.view(*stream, numbers(2 * count, ranges)); });
+}
+
+SpratStream own_sprat_stream_slice(SpratSite site, const SpratStream *stream, long index) {
+    return attempt(site, "streamSlice", [&](Runtime &runtime) { return runtime.slice(*stream, index); });
+}
+
+SpratStream own_sprat_stream_reshape(SpratSite site, const SpratStream *stream, int count, const long *extents) {
+    return attempt(site, "streamReshape",
+                   [&](Runtime &runtime) { return runtime.reshape(*stream, numbers(count, extents)); });
+}
+
+long own_sprat_stream_rank(SpratSite site, const SpratStream *stream) {
+    return attempt(site, "streamRank", [&](Runtime &runtime) { return runtime.rank(*stream); });
+}
+
+long own_sprat_stream_extent(SpratSite site, const SpratStream *stream, long dimension) {
+    return attempt(site, "streamExtent", [&](Runtime &runtime) { return runtime.extent(*stream, dimension); });
+}
+
+long own_sprat_stream_length(SpratSite site, const SpratStream *stream) {
+    return attempt(site, "streamLength", [&](Runtime &runtime) { return runtime.length(*stream); });
+}
+
+void own_sprat_stream_sync(SpratSite site) {
+    if (process::running || process::is_forked_child())
+        attempt(site, "streamSync", [](Runtime &runtime) { runtime.sync(); });
+}
+
+void own_sprat_call(SpratSite site, const SpratKernel *kernel, const SpratArgument *arguments) {
+    const char *name = kernel->abi_version == SPRAT_ABI_VERSION ? kernel->name : "a kernel call";
+    attempt(site, name, [&](Runtime &runtime) { runtime.call(site, *kernel, arguments); });
+}
+
+int own_sprat_guard(void (*function)(void *), void *frame) {
+    Guard guard;
+    return guard.run(function, frame) ? outcome::succeed() : outcome::status();
+}
+
+void own_sprat_admit_callers() {
+    try {
+        process::admit_callers();
+    } catch (const std::exception &) {
+        outcome::record(current_failure({}));
+    }
+}
+
+void own_unknown_entry() {
+    outcome::record({SPRAT_INVALID_CALL,
+                     {},
+                     "this library needs a newer runtime than the one that was loaded before it; "
+                     "build them all with one version of SPRAT"});
+    if (Guard *guard = Guard::innermost()) guard->abandon();
+    std::fprintf(stderr, "sprat: error: %s\n", outcome::message());
+    std::exit(1);
+}

@@ -1,0 +1,72 @@
+// sprat.hpp.
+
+#include "fixture.h"
+
+#include <eigen3/Eigen/Core>
+#include <span>
+
+namespace {
+
+using sprat::Stream;
+using testing::ElementsAre;
+
+TEST_F(Library, VectorsAndSpansGetTheirResultsWhenTheStreamEnds) {
+    sprat::set_policy("gpu");
+    std::vector<double> y{1, 2, 3, 4, 5, 6};
+    const std::vector<double> x{10, 20};
+    sprat::check(add(sprat::wrap(x), sprat::wrap(std::span(y).subspan(2, 2))));
+    EXPECT_THAT(y, ElementsAre(1, 2, 13, 24, 5, 6));
+    sprat::check(number(sprat::wrap(y, {2, y.size() / 2}).view({0, 1}, {2, 2})));
+    EXPECT_THAT(y, ElementsAre(1, 0, 1, 24, 100, 101));
+    EXPECT_THROW(static_cast<void>(sprat::wrap(y, {2, 4})), sprat::Error);
+}
+
+TEST_F(Library, ResultsMayGoToStreamsAndElementsMayBeStructs) {
+    const Stream<double> table(3, 2), sums(3, 1);
+    sprat::check(number(table));
+    sprat::check(total(table, sums));
+    EXPECT_THAT(sums.to_vector(), ElementsAre(1, 201, 401));
+    const Body bodies[] = {{{0, 0, 2}, 3}, {{0, 0, 5}, 7}};
+    double moment = 0;
+    sprat::check(weigh(sprat::wrap(bodies), &moment));
+    EXPECT_EQ(moment, 41);
+}
+
+TEST_F(Library, AStreamHasOneOwner) {
+    Stream<float> first({4});
+    const SpratStream handle = first;
+    Stream<float> second = std::move(first);
+    EXPECT_EQ(sprat::View<float>(handle).length(), 4);
+    EXPECT_THROW(sprat::View<int>{handle}, sprat::Error);
+    second = Stream<float>(2, 2);
+    EXPECT_THAT([&] { sprat::View<float>{handle}; },
+                testing::ThrowsMessage<sprat::Error>(testing::HasSubstr("is dead")));
+    EXPECT_THAT(second.shape(), ElementsAre(2, 2));
+}
+
+void expect_numbered(const auto &matrix) {
+    for (long i = 0; i < matrix.rows(); ++i)
+        for (long j = 0; j < matrix.cols(); ++j) ASSERT_EQ(matrix(i, j), 100 * i + j) << i << ", " << j;
+}
+
+TEST_F(Library, EigenKeepsItsRowsAndColumnsInEveryLayout) {
+    Eigen::MatrixXd by_columns(37, 5), around = Eigen::MatrixXd::Constant(6, 7, -1);
+    Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor> by_rows(37, 5);
+    sprat::check(number(sprat::wrap(by_columns)));
+    sprat::check(number(sprat::wrap(by_rows)));
+    {
+        const auto block = sprat::wrap(around.block(1, 2, 3, 4));
+        sprat::check(number(block));
+    }
+    expect_numbered(by_columns);
+    expect_numbered(by_rows);
+    expect_numbered(around.block(1, 2, 3, 4));
+    EXPECT_EQ((around.array() == -1).count(), 6 * 7 - 3 * 4);
+
+    Eigen::VectorXd vector = Eigen::VectorXd::Ones(5);
+    sprat::check(add(sprat::wrap(std::as_const(by_columns).row(2)), sprat::wrap(vector)));
+    EXPECT_EQ(vector, (by_columns.row(2).transpose().array() + 1).matrix());
+    EXPECT_THROW(Stream<double>(5, 37).read(by_columns), sprat::Error);
+}
+
+} // namespace

@@ -1,0 +1,190 @@
+"""spratc -shared and --header, and what several libraries do in one process."""
+
+import json
+import os
+import sys
+import unittest
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "compiler"))
+from test_spratc import CLANG, DECLARATION, MAIN, SCALE, SPRATC, Case  # noqa: E402
+
+CC, CXX = os.environ.get("CC", "cc"), os.environ.get("CXX", "c++")
+INCLUDE = f"-I{Path(SPRATC).parents[1] / 'include'}"
+LINK = ["-L.", "-Wl,-rpath,$ORIGIN"]
+
+AWKWARD = """#include <stdarg.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <time.h>
+#include "kernels.h"
+typedef int bool_;
+enum class { this, that = -4 };
+typedef enum { SLOW, FAST } Speed;
+struct node { struct node *next; struct inner { int private; } inner; union { int i; float f; } u; enum { A, B } kind; };
+#pragma pack(push, 2)
+struct tight { char c; long l; };
+#pragma pack(pop)
+typedef struct __attribute__((aligned(32))) { unsigned bits : 3, : 0, more : 5; } Flags, *FlagsPointer;
+struct counter { _Atomic int n; };
+typedef struct { stream<float> field[2]; _Bool ready; } State;
+typedef float Row[4];
+typedef int Visitor(const struct node *, void *restrict);
+kernel map shift(Offset new, Speed operator, inout stream<Offset> template) { template.x += new.x + operator; }
+int delete(enum class class, struct node *n, Visitor *visit) { return visit(n, 0) + class; }
+long sizes(struct tight t, FlagsPointer f, const State *s, struct counter *c) { return t.l + f->more + !s + !c; }
+float rows(int n, float a[n][n], Row r, const float b[static 2][3], float (*(*pick)(int))[2]) { return !pick; }
+size_t system_types(FILE *f, uint8_t b, struct timespec t, va_list v) { return !f + b + t.tv_nsec; }
+int sum(int n, ...) { return n; }
+int atomically(_Atomic int *p) { return *p; }
+int old() { return 3; }
+static int secret(void) { return 1; }
+__attribute__((visibility("hidden"))) int hidden(void) { return secret(); }
+"""
+AWKWARD_CALLER = """#include "awkward.h"
+#include "awkward.h"
+static int visit(const struct node *n, void *p) { return n->inner.private_ + !p; }
+int main(void) {
+    struct node n;
+    struct tight t = {1, 20};
+    Flags f;
+    n.inner.private_ = 10;
+    f.more = 17;
+    return !(delete_(that, &n, visit) == 7 && sizes(t, &f, 0, 0) == 39 && sum(4, 1) == 4 && old() == 3);
+}
+"""
+
+
+class Headers(Case):
+    def test_c_and_cpp_compilers_accept_awkward_types(self):
+        self.write("kernels.h", "typedef struct { int x; } Offset;\n" + DECLARATION)
+        self.write("awkward.sprat", AWKWARD)
+        self.write("caller.c", AWKWARD_CALLER)
+        self.spratc("-shared", "--header=awkward.h", "awkward.sprat", "-o", "libawkward.so")
+        strict = [INCLUDE, "-Wall", "-Wextra", "-Wpedantic", "-Werror", "caller.c"]
+        for compiler in ([CC, "-std=c99", "-D_POSIX_C_SOURCE=200809"], [CXX, "-xc++", "-std=c++11"]):
+            self.execute(*compiler, *strict, *LINK, "-lawkward", "-o", "caller")
+            self.output_of("caller")
+        for language in (["-std=c2x"], ["-xc++", "-std=c++20"]):
+            self.execute(CLANG, *language, *strict, "-fsyntax-only")
+        header = (self.folder / "awkward.h").read_text()
+        self.assertIn("atomically is left out", header)
+        self.assertNotRegex(header, "secret|hidden")
+
+    def test_a_header_of_plain_c_is_used_where_it_is_found(self):
+        (self.folder / "out").mkdir()
+        self.write("point.h", "#pragma once\nstruct point { int x, y; };\n")
+        self.write("lib.sprat", '#include "point.h"\nint x_of(struct point p) { return p.x; }\n')
+        self.write("out/alone.c", '#include "lib.h"\nstruct point p = {1, 2};\n')
+        self.write("out/both.c", '#include "lib.h"\n#include "point.h"\n')
+        self.spratc("-c", "--header", "out/lib.h", "lib.sprat")
+        self.execute(CC, INCLUDE, "-fsyntax-only", "out/alone.c")
+        self.execute(CC, INCLUDE, "-I.", "-fsyntax-only", "out/both.c")
+
+    def test_refusals(self):
+        self.write("a.sprat", "struct s { int i; };\nint a(struct s s) { return s.i; }\n")
+        self.write("b.sprat", "struct s { long l; };\nlong b(struct s s) { return s.l; }\n")
+        self.write("c.sprat", '#include "mine.h"\n')
+        self.write("mine.h", "int mine;\n")
+        self.write("d.sprat", "void absent(void);\nvoid d(void) { absent(); }\n")
+        for words, message in [
+            (["-shared", "--header=x.h", "a.sprat", "b.sprat"], "'struct s', which two files define differently"),
+            (["-shared", "--header=mine.h", "c.sprat"], "overwrite"),
+            (["-shared", "--header=a.sprat", "c.sprat"], "--header"),
+            (["-shared", "--header=lib.so", "c.sprat"], "--header"),
+            (["-shared", "--run", "a.sprat"], "cannot be used together"),
+            (["--header=x.h", "one.sprat"], "--header needs -shared or -c"),
+            (["-shared", "d.sprat"], "absent"),
+        ]:
+            self.assertIn(message, self.spratc(*words, "-o", "lib.so", status=1).stderr)
+            self.assertFalse((self.folder / "x.h").exists() or (self.folder / "lib.so").exists())
+        self.assertEqual((self.folder / "mine.h").read_text(), "int mine;\n")
+
+
+class Linking(Case):
+    def test_objects_make_a_library_whose_files_stop_together(self):
+        self.write("inner.sprat", SCALE + "int at(int i) { stream<int> s(2); streamFill(s, 4); return streamGet(s, i); }")
+        self.write("outer.sprat", "int at(int);\nint outer(int i) { return at(i) + 100; }\n")
+        self.write("plain.c", "int at(int);\nint plain(int i) { return at(i) + 100; }\n")
+        self.write(
+            "caller.c",
+            """#include "both.h"
+            #include <stdio.h>
+            int plain(int);
+            int main(void) {
+                printf("%d ", outer(1)), printf("%d ", plain(2)), printf("%d ", outer(2));
+                puts(spratMessage());
+            }""",
+        )
+        self.spratc("-c", "inner.sprat", "outer.sprat")
+        self.spratc("-shared", "--header=both.h", "inner.o", "outer.o", "plain.c", "-o", "libboth.so")
+        self.execute(CC, INCLUDE, "caller.c", *LINK, "-lboth", "-o", "caller")
+        self.assertRegex(self.output_of("caller"), "^104 100 0 inner.sprat:4: error: streamGet: index 2 is out of range")
+
+    def test_libraries_opened_apart_share_one_runtime_and_keep_their_own_kernels(self):
+        self.write("a.sprat", SCALE + "stream<int> ones(void) { stream<int> s = streamAlloc(int, 1); streamFill(s, 1); return s; }")
+        self.write("b.sprat", SCALE.replace("*=", "+="))
+        self.write(
+            "host.c",
+            """#include <dlfcn.h>
+            #include <sprat/sprat.h>
+            #include <stdio.h>
+            #include <stdlib.h>
+            typedef SpratStatus Call(const SpratOperand *);
+            int main(int argc, char **argv) {
+                void *a = dlopen("./liba.so", RTLD_NOW | (argc > 1 ? RTLD_GLOBAL : RTLD_LOCAL));
+                void *b = dlopen("./libb.so", RTLD_NOW);
+                SpratStream s = ((SpratStream (*)(void))dlsym(a, "ones"))();
+                int five = 5, value = 0;
+                SpratOperand operands[] = {{0, &five}, {&s, 0}};
+                ((Call *)dlsym(a, "spratCall_scale"))(operands);
+                dlclose(a);
+                ((Call *)dlsym(b, "spratCall_scale"))(operands);
+                ((__typeof__(spratWrite) *)dlsym(b, "spratWrite"))(s, &value, sizeof value);
+                printf("%d %s", value, ((const char *(*)(void))dlsym(b, "spratInterface"))());
+                ((Call *)dlsym(b, "spratCall_scale"))(operands);
+                exit(7);
+            }""",
+        )
+        for name in "ab":
+            self.spratc("-shared", f"{name}.sprat", "-o", f"lib{name}.so")
+        self.execute(CC, INCLUDE, "host.c", "-ldl", "-o", "host")
+        for words in ([], ["global"]):
+            value, interface = self.execute("./host", *words, status=7, SPRAT_REPORT="run.json").stdout.split(" ", 1)
+            self.assertEqual(value, "10")
+            kernels = json.loads((self.folder / "run.json").read_text())["kernels"]
+            self.assertEqual([sum(kernel["calls"].values()) for kernel in kernels], [1, 2])
+        integer = {"kind": "signed", "size": 4}
+        parameters = [{"name": "factor", "mode": "value", "type": integer}, {"name": "s", "mode": "inout", "type": integer}]
+        self.assertEqual(json.loads(interface), {"version": 1, "kernels": [{"name": "scale", "parameters": parameters}], "functions": []})
+
+    def test_a_program_shares_its_runtime_with_a_library_and_still_stops_at_its_own_errors(self):
+        self.write("lib.sprat", SCALE + "int at(stream<int> s, int i) { return streamGet(s, i); }")
+        check = 'printf("%d %d ", at(s, 0), at(s, 3)); puts(spratMessage()); streamGet(s, 4);\n    return'
+        self.write("main.sprat", "#include <sprat/sprat.h>\nint at(stream<int>, int);\n" + DECLARATION + MAIN.replace("return", check))
+        self.spratc("-shared", "lib.sprat", "-o", "liblib.so")
+        self.spratc("main.sprat", *LINK, "-llib", "-o", "main")
+        done = self.execute("./main", status=1)
+        self.assertRegex(done.stdout, "^14\n14 0 lib.sprat:4: error: streamGet: index 3")
+        self.assertRegex(done.stderr, "^main.sprat:.* streamGet: index 4")
+
+    def test_a_program_may_call_its_own_kernels_from_cpp_to_the_very_end(self):
+        self.write("scale.sprat", SCALE)
+        self.write(
+            "main.cpp",
+            """#include "scale.h"
+            #include <cstdio>
+            #include <sprat/sprat.hpp>
+            struct Last {
+                sprat::Stream<int> s{2};
+                ~Last() { std::printf("%d %d %s", scale(3, s), s.get(1), (scale(1, {}), spratMessage())); }
+            } last;
+            int main() { last.s.fill(2); }""",
+        )
+        self.spratc("-c", "--header=scale.h", "scale.sprat")
+        self.spratc("main.cpp", "scale.o", "-o", "main")
+        self.assertRegex(self.output_of("main"), "^0 6 scale: the handle for 's' names no stream")
+
+
+if __name__ == "__main__":
+    unittest.main()
