@@ -19,7 +19,8 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 # dpkg-shlibdeps finds the shared libraries, but for LLVM's. The rest are what spratc runs, and links programs with.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "libllvm${SPRAT_LLVM_MAJOR}, clang-${SPRAT_LLVM_MAJOR}, lld-${SPRAT_LLVM_MAJOR}, libc6-dev")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS
+    "libllvm${SPRAT_LLVM_MAJOR}, clang-${SPRAT_LLVM_MAJOR}, lld-${SPRAT_LLVM_MAJOR}, libc6-dev")
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
     string(REGEX MATCH "^[0-9]+" gcc ${CMAKE_CXX_COMPILER_VERSION})
     string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libstdc++-${gcc}-dev")

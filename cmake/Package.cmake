@@ -4,7 +4,7 @@
 include(CMakePackageConfigHelpers)
 
 set(package ${PROJECT_BINARY_DIR}/lib/cmake/Sprat)
-foreach(file SpratConfig.cmake SpratFunctions.cmake SpratTargets.cmake)
+foreach(file SpratConfig.cmake SpratFunctions.cmake SpratTargets.cmake link-with-spratc)
     configure_file(cmake/package/${file} ${package}/${file} COPYONLY)
 endforeach()
 write_basic_package_version_file(${package}/SpratConfigVersion.cmake COMPATIBILITY SameMajorVersion)

@@ -8,6 +8,7 @@ if(SPRAT_STB_INCLUDE_DIR)
     set_source_files_properties(fluid/picture.c PROPERTIES COMPILE_OPTIONS -Wno-unused-function) # within stb
 endif()
 
-sprat_add_executable(lu lu/factor.sprat lu/solve.sprat lu/main.cpp lu/analysis.cpp lu/matrix_market.cpp lu/text_file.cpp)
+sprat_add_executable(lu
+    lu/factor.sprat lu/solve.sprat lu/main.cpp lu/analysis.cpp lu/matrix_market.cpp lu/text_file.cpp)
 target_include_directories(lu SYSTEM PRIVATE ${SPRAT_EIGEN_INCLUDE_DIR})
 target_compile_definitions(lu PRIVATE NDEBUG)

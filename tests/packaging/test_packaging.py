@@ -24,6 +24,20 @@ int scaled(int value) {
 }
 """
 CALLER = '#include <stdio.h>\nint scaled(int);\nint main(void) { printf("%d", scaled(7)); }\n'
+LIBRARY_USER = """#include "both.h"
+#include <stdio.h>
+int main(void) {
+    int values[] = {1, 2, 3};
+    long three = 3, four = 4;
+    SpratStream s, longer;
+    spratWrap(&s, SPRAT_INTEGER(int), values, 1, &three);
+    spratAlloc(&longer, SPRAT_INTEGER(int), 1, &four);
+    const char *mismatch = twice(s, longer) == SPRAT_INVALID_CALL ? "refused" : "allowed";
+    twice(s, s);
+    spratFree(s);
+    printf("%d %d %d, %d, %s", values[0], values[1], values[2], outer(7), mismatch);
+}
+"""
 
 
 class Case(unittest.TestCase):
@@ -120,11 +134,40 @@ class CMakeFunctions(Case):
         self.build()
         self.assertEqual(self.execute("out/caller"), str(7 * 3 + 6))
 
+    def library_with_header(self, kind, generator, ending):
+        self.write("twice.sprat", "kernel map twice(in stream<int> a, out stream<int> b) { b = 2 * a; }\n")
+        self.write("outer.sprat", "int scaled(int);\nint outer(int value) { return scaled(value) + 100; }\n")
+        self.write(f"user.{ending}", LIBRARY_USER)
+        self.configure(
+            {"c": "C", "cpp": "CXX"}[ending],
+            f"""include_directories("my headers")
+            sprat_add_library(scaled STATIC scaled.sprat OPTIONS -DOFFSET=1)
+            set_target_properties(scaled PROPERTIES POSITION_INDEPENDENT_CODE ON)
+            sprat_add_library(both {kind} twice.sprat outer.sprat HEADER api/both.h)
+            set_target_properties(both PROPERTIES VERSION 1.2)
+            target_link_libraries(both PRIVATE scaled)
+            add_executable(user user.{ending})
+            target_link_libraries(user PRIVATE both)""",
+            generator,
+        )
+        self.build("--parallel", "2")
+        self.assertNotIn("ing ", self.build().replace("Entering ", "").replace("Leaving ", ""))
+        self.assertEqual(self.execute("out/user"), "2 4 6, 122, refused")
+
+    def test_a_shared_library_and_its_header_serve_c(self):
+        self.library_with_header("SHARED", "Unix Makefiles", "c")
+        self.assertTrue((self.folder / "out/libboth.so.1.2").is_file())
+
+    def test_a_static_library_and_its_header_serve_cpp(self):
+        self.library_with_header("STATIC", "Ninja", "cpp")
+
     def test_mistakes_are_named(self):
+        own = '"${CMAKE_SOURCE_DIR}/my headers/factor.h"'
         for call, message in (
             ("sprat_target_sources(absent scaled.sprat)", "there is no target 'absent'"),
             ("sprat_add_library(a STATIC scaled.sprat HEADER)", "HEADER needs a file name"),
             ("sprat_add_executable(a scaled.sprat)", "must enable C or CXX"),
+            (f"enable_language(C)\nsprat_add_library(a scaled.sprat HEADER {own})", "HEADER would overwrite"),
         ):
             with self.subTest(call):
                 self.assertIn(message, self.configure("NONE", call, status=1))
@@ -169,7 +212,8 @@ class Toolkits(Case):
     def test_spratc_names_a_clang_that_is_missing_or_of_another_version(self):
         self.write("a.sprat", "int main(void) { return 0; }\n")
         self.write("old/lib/clang/14/include/stddef.h", "")
-        for clang, finding in (("absent/clang", "not a program"), (self.program("old/bin/clang", 14), "another version")):
+        old = self.program("old/bin/clang", "clang version 14.0.6")
+        for clang, finding in (("absent/clang", "not a program"), (old, "another version")):
             with self.subTest(finding):
                 said = self.refusal(BUILD / "bin/spratc", "a.sprat", SPRAT_CLANG=clang)
                 self.assertRegex(said, rf"Clang \d+ is needed.*{re.escape(clang)}.*{finding}.*apt-get install clang-")

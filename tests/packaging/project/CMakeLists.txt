@@ -13,3 +13,7 @@ else()
 endif()
 
 sprat_add_executable(heat heat.sprat)
+
+sprat_add_library(triple SHARED triple.sprat HEADER triple.h OPTIONS --no-cuda)
+add_executable(caller caller.c)
+target_link_libraries(caller PRIVATE triple)
