@@ -1,7 +1,7 @@
 #include "driver/installed_clang.h"
 
 #include <cstdlib>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <llvm/Config/llvm-config.h>
 #include <llvm/Support/Program.h>
 #include <optional>

@@ -4,6 +4,7 @@
 #include "ir/walk.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace sprat::ir {
 namespace {

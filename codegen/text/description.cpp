@@ -8,6 +8,7 @@
 #include "ir/walk.h"
 
 #include <algorithm>
+#include <fmt/ranges.h>
 #include <llvm/ADT/StringRef.h>
 #include <llvm/Support/xxhash.h>
 

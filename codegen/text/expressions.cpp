@@ -7,6 +7,7 @@
 #include "ir/passes/find_strides.h"
 
 #include <algorithm>
+#include <fmt/ranges.h>
 #include <span>
 #include <utility>
 

@@ -5,6 +5,7 @@
 #include "ir/walk.h"
 
 #include <algorithm>
+#include <fmt/ranges.h>
 
 namespace sprat::codegen {
 namespace {
