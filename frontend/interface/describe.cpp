@@ -31,6 +31,8 @@ public:
         if (const ConstantArrayType *array = ast_.getAsConstantArrayType(type))
             return Object{
                 {"kind", "array"}, {"count", array->getSExtSize()}, {"element", describe(array->getElementType())}};
+        if (const VariableArrayType *array = ast_.getAsVariableArrayType(type))
+            return Object{{"kind", "array"}, {"count", nullptr}, {"element", describe(array->getElementType())}};
         if (const RecordDecl *record = type->getAsRecordDecl()) return describe(*record, type);
         if (!context_.types.objection(type.getUnqualifiedType()).empty()) return other(type);
         const char *kind = type->isBooleanType()                      ? "bool"
