@@ -8,6 +8,7 @@ dependencies:
   - ninja
   - make
   - python >=3.9
+  - numpy
   - gxx_linux-64 =13
   - llvmdev =19.1
   - clangdev =19.1

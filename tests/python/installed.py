@@ -3,14 +3,14 @@
 import sys
 from pathlib import Path
 
-from support import np, relaxed, sprat
+from support import QUICK, np, relaxed, sprat
 
 package = Path(sprat.__file__).parent
 assert Path(sys.prefix) in package.parents and (package / "py.typed").exists(), package
 
 expected, source = np.random.default_rng(7).random((2, 200, 300), np.float32)
 array, stream = expected.copy(), sprat.Stream(expected)
-heat = sprat.load(sys.argv[1])
+heat = sprat.load(sys.argv[1], flags=QUICK if sys.argv[1].endswith(".sprat") else [])
 for _ in range(10):
     expected = relaxed(expected, source)
     assert heat.relax(array, source, array) == heat.relax(stream, source, stream) > 0
