@@ -57,7 +57,7 @@ TEST_F(Cuda, LargeLaunchesSettleOnTheQuickestBlocks) {
         program.runtime.sync();
     }
     EXPECT_EQ(cuda.block_widths.front(), 256);
-    EXPECT_THAT(std::span(cuda.block_widths).last(3), testing::Each(64));
+    EXPECT_THAT(std::vector(cuda.block_widths.end() - 3, cuda.block_widths.end()), testing::Each(64));
 }
 
 TEST_F(Cuda, AFailureToOpenLeavesTheRunOnTheCpu) {
