@@ -1,6 +1,7 @@
 #include "codegen/plan.h"
 
 #include "ir/analyses/access.h"
+#include "ir/analyses/bulk.h"
 #include "ir/analyses/cost.h"
 #include "ir/analyses/reads.h"
 #include "ir/analyses/versions.h"
@@ -242,18 +243,8 @@ long launch_bytes(const ir::Kernel &kernel) {
     return total;
 }
 
-/// The most that the variables of a block take at once.
-long local_bytes(const ir::Kernel &kernel, const ir::Block &block) {
-    long own = 0, inner = 0;
-    for (const ir::Statement &statement : block) {
-        if (const auto *declare = statement.as<ir::Declare>()) own += kernel[declare->variable].type.size();
-        for (const ir::Block *nested : ir::blocks_of(statement)) inner = std::max(inner, local_bytes(kernel, *nested));
-    }
-    return own + inner;
-}
-
 long thread_bytes(const ir::Kernel &kernel) {
-    long total = local_bytes(kernel, kernel.body);
+    long total = ir::local_bytes(kernel, kernel.body);
     for (const ir::Parameter &parameter : kernel.parameters)
         if (parameter.variable && parameter.mode != ir::Mode::Value)
             total += parameter.element->size() * (parameter.reduction ? 2 * gpu_lanes : 1);
@@ -284,33 +275,37 @@ KernelPlan plan_kernel(ir::Kernel kernel, const Options &options) {
     plan.ranks = ir::allowed_ranks(kernel); // before any pass can remove a subscript that the user wrote
 
     run("propagate_constants", ir::propagate_constants, kernel);
-    if (options.optimise) {
+    plan.bulk = ir::bulk_of(kernel);
+    const bool optimises = options.optimise && !plan.is_bulky();
+    if (optimises) {
         run("unroll_stencils", ir::unroll_stencils, kernel);
         run("propagate_constants", ir::propagate_constants, kernel);
     }
     if (options.fast_math) run("invert_roots", ir::invert_roots, kernel);
     if (options.check) run("insert_checks", ir::insert_checks, kernel);
     plan.written = kernel;
-    run("hoist_taps", ir::hoist_taps, kernel, plan.ranks.domain);
-    const bool tidies_loops = options.optimise && kernel.checks.empty();
+    if (plan.is_optimised()) run("hoist_taps", ir::hoist_taps, kernel, plan.ranks.domain);
+    const bool tidies_loops = optimises && kernel.checks.empty();
     if (tidies_loops) run("hoist_gathers", ir::hoist_gathers, kernel);
     plan.scalar = std::move(kernel);
 
-    if (options.optimise)
+    if (optimises)
         vectorise(plan);
+    else if (!plan.is_optimised())
+        plan.obstacle = {"it is too long to optimise at all", plan.scalar.location};
     else
-        plan.obstacle = {"-O0 asks for plain code", plan.scalar.location};
+        plan.obstacle = {options.optimise ? "it is too long" : "-O0 asks for plain code", plan.scalar.location};
 
     if (tidies_loops) run("hoist_edges", ir::hoist_edges, plan.scalar, nullptr);
 
-    plan.splits_rows = is_worth_copying(plan.scalar);
+    plan.splits_rows = !plan.is_bulky() && is_worth_copying(plan.scalar);
     plan.copies_ends = plan.splits_rows && is_light_stencil(plan);
-    plan.gpu_compact_axes = gpu_compact_axes(plan);
+    plan.gpu_compact_axes = plan.is_bulky() ? 0 : gpu_compact_axes(plan);
     plan.gpu_patch = gpu_patch(plan);
     plan.gpu_pack = gpu_pack(plan, options);
     plan.gpu_batch = gpu_batch(plan);
-    plan.gpu_reads_in_step = ir::has_reads_in_step(plan.scalar);
-    plan.gpu_obstacle = gpu_obstacle(plan.scalar);
+    plan.gpu_reads_in_step = !plan.is_bulky() && ir::has_reads_in_step(plan.scalar);
+    plan.gpu_obstacle = plan.is_optimised() ? gpu_obstacle(plan.scalar) : "it is too long for the CUDA toolkit";
     return plan;
 }
 

@@ -1,6 +1,7 @@
 // What is decided about each kernel before any text is written.
 #pragma once
 
+#include "ir/analyses/bulk.h"
 #include "ir/analyses/obstacles.h"
 #include "ir/analyses/ranks.h"
 
@@ -32,6 +33,11 @@ struct KernelPlan {
     ir::Kernel written;     ///< With its gathers as the user wrote them, for describing it
     ir::Kernel scalar;      ///< For the GPU, and for the CPU if it has no vector form
     ir::Ranks ranks;
+
+    long bulk = 0;
+    /// A bulky kernel has one copy of its body, as it was written.
+    bool is_bulky() const { return bulk > ir::bulk::most_to_vectorise; }
+    bool is_optimised() const { return bulk <= ir::bulk::most_to_optimise; }
 
     /// Where the rank decides whether indexof runs along a row, there is a form for the least rank and then one
     /// for the others.

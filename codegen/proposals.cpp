@@ -62,7 +62,7 @@ public:
     void repeat_stencils(const std::vector<ir::Sequence> &sequences) {
         for (std::size_t index = 0, count = plan_.kernels.size(); index < count; ++index) {
             const KernelPlan &stencil = plan_.kernels[index];
-            if (!is_written_by_user(index) || !ir::is_stencil(stencil.written)) continue;
+            if (!is_written_by_user(index) || stencil.is_bulky() || !ir::is_stencil(stencil.written)) continue;
             const bool repeats = may_repeat(stencil.written, sequences);
             std::variant<PassPlan, std::string> pass = "no call here repeats it";
             if (repeats) pass = plan_pass(stencil.written, stencil.ranks.domain);
@@ -98,6 +98,7 @@ private:
     }
 
     static std::optional<std::string> loss(const KernelPlan &one, const KernelPlan &other) {
+        if (one.is_bulky() || other.is_bulky()) return "together they would be too long";
         if (one.vectors.empty() != other.vectors.empty()) return "together they would not be vectorised";
         if (one.gpu_obstacle.has_value() != other.gpu_obstacle.has_value())
             return "together they could not run on a GPU";

@@ -4,10 +4,13 @@
 #include "frontend/frontend.h"
 #include "frontend/host/host.h"
 #include "frontend/interface/describe.h"
+#include "frontend/nesting.h"
+#include "frontend/preprocess.h"
 
 #include <clang/CodeGen/CodeGenAction.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/Utils.h>
+#include <clang/Lex/PreprocessorOptions.h>
 #include <clang/Parse/Parser.h>
 #include <clang/Sema/EnterExpressionEvaluationContext.h>
 #include <llvm/Support/MD5.h>
@@ -21,27 +24,6 @@ using namespace clang;
 
 /// Clang and the lowering both recurse over expressions. Only the pages that are touched cost anything.
 constexpr unsigned stack_bytes = 512U << 20;
-
-/// These two take effect as they are preprocessed, which here is long before the code around them is parsed.
-void refuse_early_pragmas(const Sema &sema, Diagnostics &diagnostics) {
-    if (const SourceLocation at = sema.getOptimizeOffPragmaLocation(); at.isValid())
-        diagnostics.report(at, Diagnostic::RefusedPragma, {"optimize"});
-    for (const auto *section : {&sema.PragmaClangBSSSection, &sema.PragmaClangDataSection, &sema.PragmaClangTextSection,
-                                &sema.PragmaClangRodataSection, &sema.PragmaClangRelroSection})
-        if (section->Valid) diagnostics.report(section->PragmaLocation, Diagnostic::RefusedPragma, {"section"});
-}
-
-std::vector<Token> preprocess(Sema &sema, Diagnostics &diagnostics) {
-    Preprocessor &preprocessor = sema.getPreprocessor();
-    preprocessor.setPredefines("#include <sprat/host_prelude.h>\n" + preprocessor.getPredefines());
-    preprocessor.EnterMainSourceFile();
-    std::vector<Token> tokens;
-    do {
-        preprocessor.Lex(tokens.emplace_back());
-        refuse_early_pragmas(sema, diagnostics);
-    } while (tokens.back().isNot(tok::eof));
-    return tokens;
-}
 
 std::string unit_hash(const std::vector<Token> &tokens, const Preprocessor &preprocessor, const Options &options) {
     llvm::MD5 hash;
@@ -131,13 +113,13 @@ private:
         Context context{sema, sema.Context, diagnostics, types, *names_, decltype(Context::host_calls)()};
 
         const auto tokens = preprocess(sema, diagnostics);
-        if (sema.getDiagnostics().hasFatalErrorOccurred()) return;
-        auto rewritten = rewrite(tokens, preprocessor, body_names_, *names_, diagnostics);
+        if (!tokens || !check_nesting(*tokens, diagnostics)) return;
+        auto rewritten = rewrite(*tokens, preprocessor, body_names_, *names_, diagnostics);
         if (!rewritten) return;
         tokens_ = std::move(rewritten->tokens);
         preprocessor.EnterTokenStream(tokens_, /*DisableMacroExpansion=*/true, /*IsReinject=*/true);
 
-        Signatures signatures(context, std::move(rewritten->heads), unit_hash(tokens, preprocessor, options_));
+        Signatures signatures(context, std::move(rewritten->heads), unit_hash(*tokens, preprocessor, options_));
         Splitter splitter(context, signatures);
         program_.sequences = splitter.parse(parser);
         context.has_c_errors = sema.getDiagnostics().hasUncompilableErrorOccurred();
@@ -170,6 +152,7 @@ std::shared_ptr<CompilerInvocation> invocation_for(const Options &options) {
     how.Diags = CompilerInstance::createDiagnostics(new DiagnosticOptions);
     std::shared_ptr<CompilerInvocation> invocation = createInvocation(arguments, how);
     if (!invocation || how.Diags->hasErrorOccurred()) return nullptr;
+    invocation->getPreprocessorOpts().DisablePragmaDebugCrash = true;
     invocation->getFrontendOpts().DisableFree = false;
     invocation->getCodeGenOpts().DisableFree = false;
     invocation->getCodeGenOpts().ClearASTBeforeBackend = false;

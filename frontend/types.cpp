@@ -8,6 +8,23 @@ namespace {
 using namespace clang;
 
 constexpr long max_type_size = 256L << 20;
+constexpr long max_members = 65'536;
+constexpr int max_type_depth = 256;
+
+/// Every later walk over a type meets each member of each nested struct.
+bool is_small_enough(const ir::Type &type, int depth, long &members) {
+    if (depth > max_type_depth) return false;
+    if (type.array()) return is_small_enough(type.array()->element, depth + 1, members);
+    return type.is_scalar() || std::ranges::all_of(type.record()->fields, [&](const ir::Field &field) {
+               return ++members <= max_members && is_small_enough(field.type, depth + 1, members);
+           });
+}
+
+std::variant<ir::Type, std::string> if_small_enough(ir::Type type) {
+    if (long members = 0; !is_small_enough(type, 1, members))
+        return members > max_members ? "structs of more than 65536 members" : "types nested more than 256 deep";
+    return type;
+}
 
 long natural_alignment(const ASTContext &ast, QualType type) {
     return ast.getTypeAlignInChars(ast.getBaseElementType(type).getCanonicalType()).getQuantity();
@@ -44,7 +61,7 @@ Types::Lowered Types::examine(QualType type) {
     if (!std::holds_alternative<ir::Type>(element)) return element;
     if (array->isZeroSize()) return "arrays of length 0";
     if (ast_.getTypeSizeInChars(type).getQuantity() > max_type_size) return "arrays of more than 256 MiB";
-    return ir::Type(ir::ArrayType{std::get<ir::Type>(element), array->getSExtSize()});
+    return if_small_enough(ir::Type(ir::ArrayType{std::get<ir::Type>(element), array->getSExtSize()}));
 }
 
 Types::Lowered Types::examine_scalar(QualType type) const {
@@ -87,7 +104,7 @@ Types::Lowered Types::examine_record(const RecordDecl &record) {
         lowered.fields.push_back({field->getName().str(), std::get<ir::Type>(type), offset});
     }
     if (lowered.size > max_type_size) return "structs of more than 256 MiB";
-    return ir::Type(std::move(lowered));
+    return if_small_enough(ir::Type(std::move(lowered)));
 }
 
 TypedefDecl *Types::handle(QualType element) {

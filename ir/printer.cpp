@@ -25,7 +25,10 @@ public:
     }
 
 private:
-    void line(std::string_view words) { text_ += fmt::format("{:{}}{}\n", "", 2 * depth_, words); }
+    void line(std::string_view words) {
+        constexpr int deepest_shown = 64;
+        text_ += fmt::format("{:{}}{}\n", "", 2 * std::min(depth_, deepest_shown), words);
+    }
 
     template <class Id> static std::string numbered(std::string_view name, Id id) {
         return fmt::format("{}#{}", name, static_cast<std::size_t>(id));

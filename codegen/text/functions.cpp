@@ -61,9 +61,12 @@ public:
                 parameters.push_back(
                     declaration(*parameter.variable, parameter.mode != Mode::Value && parameter.mode != Mode::In));
         out_.attribute_to(kernel_.location);
-        out_.open_list(fmt::format("SPRAT_FUNCTION void element{}(", suffix_), parameters, ")");
+        const std::string_view kind = plan_.is_optimised() ? "SPRAT_FUNCTION" : "[[clang::optnone]] static";
+        out_.open_list(fmt::format("{} void element{}(", kind, suffix_), parameters, ")");
+        if (!plan_.is_optimised()) out_.open("[[clang::noinline]]");
         if (form_.rows) out_.line("const auto &at = stack;");
         write_body(form_, kernel_.body, "return;", out_);
+        if (!plan_.is_optimised()) out_.close();
         out_.close();
         out_.blank_line();
     }

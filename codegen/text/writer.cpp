@@ -2,6 +2,8 @@
 
 #include "ir/printer.h"
 
+#include <algorithm>
+
 namespace sprat::codegen {
 
 void Writer::attribute_to(const ir::Location &location) {
@@ -47,7 +49,8 @@ void Writer::blank_line() {
 void Writer::add(std::string_view words) {
     if (marks_lines_ && location_.file && location_.line > 0)
         text_ += fmt::format("#line {} {}\n", location_.line, ir::quoted(*location_.file));
-    text_ += fmt::format("{:{}}{}\n", "", 4 * depth_, words);
+    constexpr int deepest_shown = 32; // or the text would grow with the square of the nesting
+    text_ += fmt::format("{:{}}{}\n", "", 4 * std::min(depth_, deepest_shown), words);
 }
 
 } // namespace sprat::codegen

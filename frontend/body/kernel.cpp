@@ -3,12 +3,25 @@
 #include "frontend/body/lints.h"
 #include "frontend/body/lowering.h"
 
+#include "ir/analyses/bulk.h"
 #include "ir/builtins.h"
 #include "ir/walk.h"
 
 namespace sprat::frontend {
 
 using namespace clang;
+
+namespace {
+
+long stack_bytes(const ir::Kernel &kernel) {
+    long total = 0;
+    for (const ir::Block *body : ir::bodies_of(kernel)) total += ir::local_bytes(kernel, *body);
+    for (const ir::Parameter &parameter : kernel.parameters)
+        if (parameter.variable && parameter.mode != ir::Mode::Value) total += kernel[*parameter.variable].type.size();
+    return total;
+}
+
+} // namespace
 
 std::optional<ir::Kernel> lower_kernel(Context &context, const Signature &definition) {
     return Lowering(context, definition).run();
@@ -28,6 +41,9 @@ std::optional<ir::Kernel> Lowering::run() && {
         for (std::size_t index = 0; index < kernel_.parameters.size(); ++index)
             if (const DeclRefExpr *combiner = definition_.parameters[index].combiner)
                 lower_combiner(kernel_.parameters[index], *combiner);
+        if (stack_bytes(kernel_) > limits::all_local_bytes)
+            exceed(function.getLocation(), limits::all_local_bytes,
+                   "bytes in all its variables, with its helpers inlined");
     } catch (const SkipStatement &) {
         return std::nullopt;
     } catch (const SkipKernel &) {
@@ -41,6 +57,8 @@ std::optional<ir::Kernel> Lowering::run() && {
 }
 
 void Lowering::bind_parameters() {
+    if (std::ssize(kernel_.parameters) > limits::parameters)
+        exceed(definition_.function->getLocation(), limits::parameters, "parameters");
     for (const ParmVarDecl *declared : definition_.function->parameters()) {
         const auto id = static_cast<ir::ParameterId>(declared->getFunctionScopeIndex());
         ir::Parameter &parameter = kernel_.parameters[declared->getFunctionScopeIndex()];

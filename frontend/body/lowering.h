@@ -22,6 +22,8 @@ constexpr long inlined_size = 1'000'000; ///< Statements and expressions, once h
 constexpr int statement_depth = 1000;    ///< Counting those of the helpers being called
 constexpr int expression_depth = 20'000;
 constexpr long local_bytes = 1L << 20;
+constexpr long all_local_bytes = 6L << 20; ///< A thread's stack usually has 8 MiB
+constexpr long parameters = 1000;
 } // namespace limits
 
 class Lowering {

@@ -1,5 +1,6 @@
 #include "frontend/host/host.h"
 
+#include "frontend/host/bulk.h"
 #include "frontend/host/calls.h"
 
 #include <clang/AST/RecursiveASTVisitor.h>
@@ -58,15 +59,12 @@ private:
 // NOLINTEND(readability-identifier-naming)
 
 void HostLowering::lower(Decl &declaration) {
-    // LLVM's optimiser takes time quadratic in the temporaries of one function, and minutes at 50,000 calls.
-    constexpr unsigned most_optimised_calls = 5000;
+    auto *function = dyn_cast<FunctionDecl>(&declaration);
+    if (!function || !function->doesThisDeclarationHaveABody() || !function->getBody()) return walk(declaration, true);
     const unsigned calls_before = context_.host_calls.size();
-    if (const auto *function = dyn_cast<FunctionDecl>(&declaration);
-        function && function->doesThisDeclarationHaveABody() && function->getBody())
-        find_sequences(context_, signatures_, *function->getBody(), sequences_);
+    find_sequences(context_, signatures_, *function->getBody(), sequences_);
     walk(declaration, true);
-    if (context_.host_calls.size() - calls_before > most_optimised_calls && !declaration.hasAttr<AlwaysInlineAttr>())
-        declaration.addAttr(OptimizeNoneAttr::CreateImplicit(context_.ast));
+    weigh_function(context_, *function, context_.host_calls.size() - calls_before);
 }
 
 void HostLowering::walk(Decl &declaration, bool is_host) {

@@ -10,4 +10,5 @@ function(add_suites file)
 endfunction()
 
 add_suites(spratc CommandLine SeparateCompilation Emit Debugging CudaToolkit)
-add_suites(files Outputs Interruptions Paths)
+add_suites(files Outputs Interruptions Paths Encodings)
+add_suites(limits Limits)

@@ -17,6 +17,8 @@ struct DiagnosticCase {
 
 // clang-format off
 inline constexpr DiagnosticCase diagnostic_cases[] = {
+    {"Encoding", "`\xff\xfei", "save it as UTF-8"},
+    {"SourceLimit", "#define TEN(x) x x x x x x x x x x\nint i = TEN(TEN(TEN(TEN(~~~~`~)))) 0;", "this expression is over the limit of 50000 operators"},
     {"KernelKind", "kernel `k(out stream<int> s) {}", "expected 'map' or 'reduce' after 'kernel'"},
     {"KernelKind", "kernel `void k(out stream<int> s) {}", "expected 'map' or 'reduce'"},
     {"KernelSyntax", "kernel map k(int n,`, out stream<int> s) {}", "unexpected ',' in a kernel's parameter list"},
