@@ -26,3 +26,6 @@ foreach(suite Address Thread)
     add_test(NAME robustness.Sanitized${suite}
         COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/test_sanitized_programs.py $<TARGET_FILE:spratc> ${suite})
 endforeach()
+
+sprat_fuzzer(frontend SOURCES frontend/mutator.cpp LINK sprat_frontend sprat_codegen)
+target_compile_definitions(fuzz_frontend PRIVATE SPRAT_CLANG="${SPRAT_CLANG}" SPRAT_INCLUDE_DIR="${SPRAT_INCLUDE_DIR}")
