@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures the CPU time that spratc takes over generated programs of one shape and growing size.
 
-    benchmarks/compiling.py kernels:50,100,250,500 calls:1000,4000 -- --no-cuda
+benchmarks/compiling.py kernels:50,100,250,500 calls:1000,4000 -- --no-cuda
 """
 
 import argparse
@@ -69,21 +69,25 @@ SHAPES: dict[str, Callable[[int], str]] = {
     "calls": lambda n: program(10, n),
     "maths": lambda n: kernel(lines("s = powf(s, sinf(s + @));", n)),
     "inlining": lambda n: kernel(
-        f"s = f{n}(s);", doubling("float f0(float x) { return x * x + 1; }", "float f@(float x) { return f<(f<(x)); }", n)
+        f"s = f{n}(s);",
+        doubling("float f0(float x) { return x * x + 1; }", "float f@(float x) { return f<(f<(x)); }", n),
     ),
     "macros": lambda n: host(f"M{n}", doubling("#define M0 s++;", "#define M@ M< M<", n)),
     "macro-arguments": lambda n: host(f"s = {'TWICE(' * n}s{')' * n};", "#define TWICE(x) x + x"),
-    "members": lambda n: f"typedef struct {{ {lines('float m@;', n)} }} T;\n"
-    "kernel map k(in stream<T> a, out stream<T> b) { b = a; b.m0++; }",
+    "members": lambda n: (
+        f"typedef struct {{ {lines('float m@;', n)} }} T;\n"
+        "kernel map k(in stream<T> a, out stream<T> b) { b = a; b.m0++; }"
+    ),
     "nested-structs": lambda n: kernel(
         f"T{n} a = {{0}}, b = a; if (s) a = b;",
         doubling("typedef struct { char x; } T0;", "typedef struct { T< a, b; } T@;", n),
     ),
-    "parameters": lambda n: f"kernel map k({lines('in stream<float> a@,', n)} out stream<float> s) {{ "
-    f"s = {lines('a@', n, ' + ')}; }}",
+    "parameters": lambda n: (
+        f"kernel map k({lines('in stream<float> a@,', n)} out stream<float> s) {{ s = {lines('a@', n, ' + ')}; }}"
+    ),
     "streams": lambda n: host(lines("stream<float> a@(4);", n)),
-    **{name: lambda n, text=text: kernel(text(n)) for name, text in STATEMENTS.items()},  # type: ignore[misc]
-    **{f"host-{name}": lambda n, text=text: host(text(n)) for name, text in STATEMENTS.items()},  # type: ignore[misc]
+    **{name: lambda n, text=text: kernel(text(n)) for name, text in STATEMENTS.items()},
+    **{f"host-{name}": lambda n, text=text: host(text(n)) for name, text in STATEMENTS.items()},
 }
 
 

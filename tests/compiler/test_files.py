@@ -79,7 +79,7 @@ class Outputs(FilesCase):
         ):
             with self.subTest(words):
                 self.assert_fails_and_changes_nothing(words.split(), "would overwrite the input")
-        self.assert_fails_and_changes_nothing("-c b.c -MD -MF b.o".split(), "two outputs would both be 'b.o'")
+        self.assert_fails_and_changes_nothing(["-c", "b.c", "-MD", "-MF", "b.o"], "two outputs would both be 'b.o'")
 
     def test_a_failure_keeps_the_older_outputs(self):
         self.write("program", "older")

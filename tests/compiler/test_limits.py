@@ -18,9 +18,7 @@ def host(body):
 
 
 def macros(first, later, count):
-    return "".join(
-        [f"#define M0{first}\n", *(f"#define M{i + 1}{later.replace('^', str(i))}\n" for i in range(count))]
-    )
+    return "".join([f"#define M0{first}\n", *(f"#define M{i + 1}{later.replace('^', str(i))}\n" for i in range(count))])
 
 
 class Limits(Case):
