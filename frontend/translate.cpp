@@ -34,7 +34,8 @@ std::string unit_hash(const std::vector<Token> &tokens, const Preprocessor &prep
     llvm::SmallString<256> buffer(options.source);
     (void)llvm::sys::fs::make_absolute(buffer); // If it fails, the path as given will do
     add(buffer);
-    std::ranges::for_each(options.flags, add);
+    for (std::size_t index = 0; index < options.flags.size(); ++index)
+        if (index == 0 || options.flags[index - 1] != "-MF") add(options.flags[index]); // That is a temporary file
     for (const Token &token : tokens)
         add(token.isAnnotation() ? token.getName() : preprocessor.getSpelling(token, buffer));
     return llvm::utohexstr(hash.final().low(), true, 16);

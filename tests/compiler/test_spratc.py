@@ -102,6 +102,12 @@ class CommandLine(Case):
 
 
 class SeparateCompilation(Case):
+    def test_the_same_source_gives_the_same_object(self):
+        self.write("static.sprat", "static " + SCALE + MAIN)
+        for name in ("first.o", "second.o"):
+            self.spratc("-c", "static.sprat", "-o", name)
+        self.assertEqual((self.folder / "first.o").read_bytes(), (self.folder / "second.o").read_bytes())
+
     def setUp(self):
         super().setUp()
         self.write("scale.h", DECLARATION)
