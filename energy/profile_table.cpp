@@ -31,8 +31,8 @@ std::string comma_advice(const std::string &key, std::string_view value) {
     std::erase(joined, ',');
     if (std::ranges::count(pointed, '.') > 1) return "a number has no commas, and at most one decimal point";
     const bool may_be_thousands = digits.size() - digits.find(',') == 4 && !digits.starts_with('0');
-    return "use a decimal point, not a comma: " + key + " = " + pointed +
-           (may_be_thousands ? " (or " + joined + ", if the comma marks thousands)" : "");
+    return "use a decimal point, not a comma: " + key + " = " + shown(pointed) +
+           (may_be_thousands ? " (or " + shown(joined) + ", if the comma marks thousands)" : "");
 }
 
 /// How to mend a value that was meant as a number, if it looks like one.
@@ -55,7 +55,7 @@ std::optional<std::string> number_advice(const std::string &key, std::string_vie
 
 /// The parser describes what it saw; this says what the line's author most likely meant.
 std::string syntax_message(std::string_view statement, std::string_view description) {
-    const std::string seen = " (" + std::string(description.substr(0, 200)) + ")";
+    const std::string seen = " (" + shown(description, 200) + ")";
     if (description.find("redefine") != std::string_view::npos)
         return in_quotes(trimmed(statement.substr(0, statement.find('=')))) + " is given twice; keep one";
     if (statement.starts_with('['))
@@ -70,7 +70,7 @@ std::string syntax_message(std::string_view statement, std::string_view descript
         return "cannot read the key " + in_quotes(key) + "; join its words with _, or start a comment with #";
     if (value.empty()) return in_quotes(key) + " has no value; give it one, or remove the line";
     const std::string fault = "cannot read the value " + in_quotes(value) + " of " + in_quotes(key);
-    if (const auto advice = number_advice(std::string(key), value)) return fault + "; " + *advice;
+    if (const auto advice = number_advice(shown(key), value)) return fault + "; " + *advice;
     if (lower_case(key) == "objective") return fault + "; put it in plain double quotes, as in objective = \"time\"";
     return fault + "; write a number such as 12.5 or 4e-6" + seen;
 }
@@ -163,8 +163,7 @@ ProfileTable ProfileTable::table(std::string_view key) const {
 }
 
 std::string ProfileTable::inner_name(std::string_view key) const {
-    const std::string quotation = in_quotes(key);
-    return name_ + (name_.empty() ? "" : ".") + quotation.substr(1, quotation.size() - 2);
+    return name_ + (name_.empty() ? "" : ".") + shown(key);
 }
 
 std::string ProfileTable::describe(std::string_view key) const {

@@ -10,8 +10,6 @@
 namespace sprat::energy {
 namespace {
 
-constexpr size_t longest_quotation = 60;
-
 size_t edit_distance(std::string_view a, std::string_view b) {
     std::vector<size_t> row(b.size() + 1);
     std::iota(row.begin(), row.end(), 0);
@@ -41,11 +39,13 @@ std::string lower_case(std::string_view text) {
     return result;
 }
 
-std::string in_quotes(std::string_view text) {
-    std::string shown(text.substr(0, longest_quotation));
-    std::ranges::replace_if(shown, [](unsigned char c) { return c < ' ' || c == 0x7f; }, '?');
-    return "'" + shown + (text.size() > longest_quotation ? "...'" : "'");
+std::string shown(std::string_view text, size_t longest) {
+    std::string start(text.substr(0, longest));
+    std::ranges::replace_if(start, [](unsigned char c) { return c < ' ' || c == 0x7f; }, '?');
+    return text.size() > longest ? start + "..." : start;
 }
+
+std::string in_quotes(std::string_view text) { return "'" + shown(text) + "'"; }
 
 std::string listed(std::span<const std::string_view> names) {
     std::string result;

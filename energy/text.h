@@ -11,7 +11,12 @@ namespace sprat::energy {
 std::string_view trimmed(std::string_view text);
 std::string lower_case(std::string_view text);
 
-/// The user's text in single quotes, cut short if long and with control characters replaced.
+constexpr std::size_t longest_quotation = 60;
+
+/// The user's text as a message may hold it: cut short if long, and with control characters replaced.
+std::string shown(std::string_view text, std::size_t longest = longest_quotation);
+
+/// The same, in single quotes.
 std::string in_quotes(std::string_view text);
 
 /// "a, b and c".
