@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <stdexcept>
 
 namespace {
 
@@ -25,6 +26,7 @@ public:
         read_banner();
         read_size();
         read_entries();
+        check_rows_are_given();
         Matrix matrix(order_);
         for (const auto &[row, column, value] : entries_) {
             matrix(row, column) += value;
@@ -41,6 +43,7 @@ private:
     Entry coordinate_entry();
     Entry array_entry();
     void check_triangle(const Entry &entry);
+    void check_rows_are_given() const;
 
     bool next_data_line();
     void expect_words(size_t count, const char *what) const;
@@ -135,6 +138,19 @@ void Reader::check_triangle(const Entry &entry) {
                    "holds the whole matrix, call it general");
     if (symmetry_ == Symmetry::Skew && entry.row == entry.column && entry.value != 0)
         file_.fail("a skew-symmetric matrix has zeros on its diagonal");
+}
+
+/// Three lines could otherwise call for gigabytes of zeros.
+void Reader::check_rows_are_given() const {
+    std::vector<bool> given(order_);
+    for (const auto &[row, column, value] : entries_) {
+        if (value == 0) continue;
+        given[row] = true;
+        if (symmetry_ != Symmetry::General) given[column] = true;
+    }
+    if (const auto empty = std::find(given.begin(), given.end(), false); empty != given.end())
+        throw std::domain_error("the matrix is singular: row " + std::to_string(empty - given.begin() + 1) +
+                                " is all zeros");
 }
 
 /// An array goes down each column in turn, from the top or from the diagonal.
