@@ -58,6 +58,11 @@ private:
 /// Device memory that lasts for one call.
 class Scratch {
 public:
+    Scratch() = default;
+    Scratch(const Scratch &) = delete;
+    Scratch &operator=(const Scratch &) = delete;
+    ~Scratch() { release(); } // a call that failed leaves its memory for the next to release
+
     std::byte *take(MemoryPool &pool, long bytes);
     /// A device works in order, so this may come as soon as the work that uses the memory has been given to it.
     void release();
