@@ -303,7 +303,12 @@ const Nvml &load_nvml() {
 } // namespace
 
 FakeCuda::FakeCuda() { fake = this; }
-FakeCuda::~FakeCuda() { fake = nullptr; }
+
+/// What a faulty GPU could not free goes with it.
+FakeCuda::~FakeCuda() {
+    for (const auto &[address, bytes] : device_memory) std::free(reinterpret_cast<void *>(address));
+    fake = nullptr;
+}
 
 Hardware FakeCuda::hardware(const Settings &settings) {
     Hardware hardware = cpu_only(settings);

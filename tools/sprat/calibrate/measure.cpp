@@ -21,17 +21,20 @@ using Step = std::function<void()>;
 
 void rest() { std::this_thread::sleep_for(std::chrono::milliseconds(4)); }
 
-[[gnu::target_clones("avx2", "default")]] void churn(std::vector<float> &values) {
+[[gnu::always_inline]] inline void churn(std::vector<float> &values) {
     constexpr std::size_t lanes = 64; // a fixed count, which any compiler vectorises
     for (std::size_t start = 0; start + lanes <= values.size(); start += lanes)
         for (float &value : std::span<float, lanes>(&values[start], lanes)) value = 3.9F * value * (1 - value);
 }
 
+/// Not target_clones, whose resolver runs before the thread sanitizer is ready for it.
+[[gnu::target("avx2")]] void churn_with_avx2(std::vector<float> &values) { churn(values); }
+
 /// Keeps a core busy, with arithmetic on changing bits, until it is stopped.
 void load_core(const std::stop_token &stop) {
     std::vector<float> values(1 << 19);
     for (std::size_t i = 0; i < values.size(); ++i) values[i] = 0.1F + 1e-6F * static_cast<float>(i);
-    while (!stop.stop_requested()) churn(values);
+    while (!stop.stop_requested()) __builtin_cpu_supports("avx2") ? churn_with_avx2(values) : churn(values);
 }
 
 /// Memory on one processor: `wanted` bytes, or as many as there is room for.
