@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
@@ -22,6 +23,18 @@ inline void require(bool holds, const char *promise, std::string_view evidence =
     if (holds) return;
     std::fprintf(stderr, "broken promise: %s\n%.*s\n", promise, static_cast<int>(evidence.size()), evidence.data());
     std::abort();
+}
+
+/// Whether it has nothing that a terminal would obey, but for line ends.
+inline bool is_printable(std::string_view text) {
+    return std::ranges::none_of(text, [](unsigned char c) { return (c < ' ' && c != '\n') || c == 0x7f; });
+}
+
+inline void require_error_about(std::string_view file, std::string_view error) {
+    require(error.starts_with(file) && error.find(": error: ") != std::string_view::npos, "an error names its file",
+            error);
+    require(is_printable(error) && error.find('\n') == std::string_view::npos, "an error is one line of text", error);
+    require(error.size() < 2000, "an error does not quote the whole file", error);
 }
 
 /// A file in memory, for a reader that takes a path.

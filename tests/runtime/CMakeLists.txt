@@ -1,17 +1,20 @@
 find_package(nlohmann_json REQUIRED)
 
+add_library(runtime_fixture STATIC fixture.cpp kernels.cpp)
+target_include_directories(runtime_fixture INTERFACE .)
+target_link_libraries(runtime_fixture PUBLIC sprat_runtime PRIVATE sprat_warnings)
+set_target_properties(runtime_fixture PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
 sprat_unit_tests(runtime
     auto_test.cpp
     cuda_test.cpp
     errors_test.cpp
     fake_cuda.cpp
     fault_test.cpp
-    fixture.cpp
     geometry_test.cpp
     graph_test.cpp
     host_test.cpp
     journal_test.cpp
-    kernels.cpp
     meter_test.cpp
     model_test.cpp
     movement_test.cpp
@@ -19,4 +22,4 @@ sprat_unit_tests(runtime
     report_test.cpp
     skew_test.cpp
     tiling_test.cpp
-    LINK sprat_runtime sprat_calibrate nlohmann_json::nlohmann_json)
+    LINK runtime_fixture sprat_calibrate nlohmann_json::nlohmann_json)
