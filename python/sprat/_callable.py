@@ -7,11 +7,13 @@ import functools
 import inspect
 import keyword
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 
 from ._types import Description
+
+T = TypeVar("T")
 
 _c_library = ctypes.CDLL(None)
 _c_output = ctypes.c_void_p.in_dll(_c_library, "stdout")
@@ -37,7 +39,20 @@ class Omitted:
 OMITTED = Omitted()
 
 
-class Callable:
+class LoadedCode:
+    """Like a Python function, it is its own copy. It exists only in the process that loaded it."""
+
+    def __copy__(self: T) -> T:
+        return self
+
+    def __deepcopy__(self: T, memo: object) -> T:
+        return self
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(f"cannot pickle {self!r}; call sprat.load in the process that needs it")
+
+
+class Callable(LoadedCode):
     dtypes: dict[str, np.dtype[Any]]
     """For each parameter, the dtype of its value, of its stream's elements or of what it points to."""
 

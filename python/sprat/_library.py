@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Union
 
 from ._cache import cached_library
+from ._callable import LoadedCode
 from ._compiler import Compilation
 from ._errors import CompileWarning, LoadError
 from ._function import Function
@@ -25,7 +26,7 @@ AnyPath = Union[str, "os.PathLike[str]"]
 _INTERFACE_VERSION = 1
 
 
-class Library:
+class Library(LoadedCode):
     """A file's kernels and functions, as attributes and by subscript. Iterating gives their names."""
 
     def __init__(self, library: ctypes.CDLL, path: Path) -> None:

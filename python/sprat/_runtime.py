@@ -5,6 +5,7 @@ from __future__ import annotations
 import atexit
 import ctypes
 import os
+import re
 import threading
 from collections import deque
 from collections.abc import Sequence
@@ -54,6 +55,21 @@ _PARAMETERS: dict[str, list[Any]] = {
     "spratPrepareForExit": [],
 }
 _ERRORS: dict[int, type[Error]] = {1: CallError, 2: SettingError, 3: OutOfMemoryError, 4: DeviceError}
+_IN_PYTHONS_TERMS = {
+    r"^sprat[A-Z]\w*: ": "",
+    r"^the handle is dead: .*": "the stream has been freed",
+    r"^(\w+): the handle for ('\w+') is dead: .*": r"\1: the stream for \2 has been freed",
+    r"^the handle is a view, slice or reshape; .*": "this is a view; free the stream that it was cut from",
+    r"^SPRAT_POLICY is gpu": "the policy is gpu",
+    r"a child that was forked after .*": r"\g<0>; use multiprocessing's 'spawn' or 'forkserver' start method",
+}
+"""A message about a line of the user's own C starts with its file, and so keeps C's terms."""
+
+
+def _reworded(message: str) -> str:
+    for pattern, replacement in _IN_PYTHONS_TERMS.items():
+        message = re.sub(pattern, replacement, message)
+    return message
 
 
 def longs(numbers: Sequence[int]) -> ctypes.Array[c_long]:
@@ -95,7 +111,7 @@ class Runtime:
             _thread.in_call = True
             result = function(*arguments)
             if status := result if returns_status else self._status():
-                raise _ERRORS.get(status, InternalError)(self._message().decode(errors="replace"))
+                raise _ERRORS.get(status, InternalError)(_reworded(self._message().decode(errors="replace")))
             return result
         finally:
             _thread.in_call = False

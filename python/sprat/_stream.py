@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import math
+import numbers
 import operator
 import os
 import sys
@@ -115,6 +116,13 @@ class Stream:
     def __bool__(self) -> bool:
         raise TypeError("a Stream is neither true nor false; test one of its elements, or its size")
 
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, (numbers.Number, np.generic)):  # `s == 0` would be False, where NumPy gives a mask
+            raise TypeError("a Stream cannot be compared with a number; compare its numpy(), or use a kernel")
+        return NotImplemented
+
+    __hash__ = object.__hash__
+
     def __repr__(self) -> str:
         return f"<sprat.Stream of {self._dtype}, shape {self._shape}>"
 
@@ -152,7 +160,7 @@ class Stream:
         return self._derive("spratReshape", len(extents), longs(extents))
 
     def __getitem__(self, key: object) -> Any:
-        indices, ranges = _subscripts(key, self._shape)
+        indices, ranges, _ = _subscripts(key, self._shape, for_view=True)
         if ranges:
             return self._view(indices, ranges)
         element = ctypes.create_string_buffer(self._dtype.itemsize)
@@ -160,12 +168,16 @@ class Stream:
         return unpack(element.raw, self._dtype)
 
     def __setitem__(self, key: object, value: object) -> None:
-        indices, ranges = _subscripts(key, self._shape)
+        indices, ranges, shape = _subscripts(key, self._shape, for_view=False)
         if not ranges:
             element = pack(value, self._dtype, "the stream")
             runtime().call("spratSet", self._handle, len(indices), longs(indices), element)
         elif isinstance(value, (Stream, np.ndarray)) and value.ndim > 0:
-            self._view(indices, ranges)._assign(value)
+            view = self._view(indices, ranges)
+            if value.shape != shape:
+                raise CallError(f"shapes differ: the stream has shape {shape}, but its new values {value.shape}")
+            # Only contiguous values can be given the view's dimensions of one element.
+            view._assign(value if view.shape == shape else value.copy().reshape(view.shape))
         else:
             self._view(indices, ranges).fill(value)
 
@@ -178,8 +190,6 @@ class Stream:
 
     def _assign(self, source: Stream | NDArray[Any]) -> None:
         check_dtype(source.dtype, self._dtype, "the stream")
-        if source.shape != self._shape:
-            raise CallError(f"shapes differ: the stream has shape {self._shape}, but its new values {source.shape}")
         if isinstance(source, Stream):
             runtime().call("spratCopy", self._handle, source._handle)
         else:
@@ -209,8 +219,10 @@ def zeros(shape: Extents, dtype: DTypeLike = np.float64) -> Stream:
     return stream
 
 
-def _subscripts(key: object, shape: tuple[int, ...]) -> tuple[list[int], list[range]]:
-    """The leading indices of a NumPy subscript, and a range for each dimension after them."""
+def _subscripts(
+    key: object, shape: tuple[int, ...], *, for_view: bool
+) -> tuple[list[int], list[range], tuple[int, ...]]:
+    """The leading indices of a NumPy subscript, a range for each dimension after them, and the shape NumPy selects."""
     parts = list(key) if isinstance(key, tuple) else [key]
     gap = next((i for i, part in enumerate(parts) if part is Ellipsis), len(parts))
     del parts[gap : gap + 1]
@@ -220,9 +232,11 @@ def _subscripts(key: object, shape: tuple[int, ...]) -> tuple[list[int], list[ra
 
     indices: list[int] = []
     ranges: list[range] = []
+    selected: list[int] = []
     for dimension, (part, extent) in enumerate(zip(parts, shape)):
         if isinstance(part, slice):
             ranges.append(range(extent)[part])
+            selected.append(len(ranges[-1]))
             if ranges[-1].step != 1:
                 raise IndexError(f"a stream's views have a step of 1, not {part.step}")
         elif not isinstance(part, (int, np.integer)) or isinstance(part, bool):
@@ -231,7 +245,9 @@ def _subscripts(key: object, shape: tuple[int, ...]) -> tuple[list[int], list[ra
             raise IndexError(f"index {index} is out of range for dimension {dimension} of a stream of shape {shape}")
         elif ranges:
             index %= extent
-            raise IndexError(f"a view can drop only leading dimensions; write {index}:{index + 1} to keep this one")
+            if for_view:
+                raise IndexError(f"a view can drop only leading dimensions; write {index}:{index + 1} to keep this one")
+            ranges.append(range(index, index + 1))
         else:
             indices.append(index % extent)
-    return indices, ranges
+    return indices, ranges, tuple(selected)

@@ -1,6 +1,8 @@
 """Threads, interrupts, fork and the end of the interpreter."""
 
+import copy
 import json
+import pickle
 import tempfile
 import unittest
 from concurrent.futures import ThreadPoolExecutor
@@ -114,6 +116,12 @@ class Process(unittest.TestCase):
         """
         self.assertEqual(run(script), (0, ""))
 
+    def test_loaded_code_can_be_copied_but_not_sent_to_another_process(self):
+        for code in (lib, lib.count, lib.tail):
+            self.assertIs(copy.copy(code), code)
+            self.assertIs(copy.deepcopy({"held": code})["held"], code)
+            self.assertRaisesRegex(TypeError, "call sprat.load in the process", pickle.dumps, code)
+
     def test_fork(self):
         script = """
             import warnings
@@ -128,7 +136,7 @@ class Process(unittest.TestCase):
                 try:
                     kept.numpy()
                 except sprat.CallError as error:
-                    sys.exit(5 if "forked" in str(error) else 6)
+                    sys.exit(5 if "forked" in str(error) and "spawn" in str(error) else 6)
             print(os.waitstatus_to_exitcode(os.wait()[1]), kept[2])
         """
         self.assertEqual(run(script), (0, "7\n5 2.0\n"))

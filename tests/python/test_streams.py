@@ -38,6 +38,45 @@ class Streams(unittest.TestCase):
                 stream[key] = sprat.Stream(values) if turn % 4 == 3 and values.ndim else values
                 assert_array_equal(stream.numpy(), model)
 
+    def test_any_dimension_may_be_dropped_in_an_assignment(self):
+        random = np.random.default_rng(5)
+        for turn in range(150):
+            model = random.integers(0, 99, random.integers(1, 5, random.integers(2, 5)), np.int32)
+            stream = sprat.Stream(model)
+            key = tuple(random.choice([0, -1, slice(None), slice(1, None)], model.ndim))
+            wide = random.integers(0, 99, [extent + 1 for extent in model[key].shape], np.int32)
+            inner = (slice(1, None),) * wide.ndim
+            model[key] = turn if turn % 3 == 0 else wide[inner]
+            stream[key] = [turn, wide[inner], sprat.Stream(wide)[inner] if inner else wide][turn % 3]
+            assert_array_equal(stream.numpy(), model, str(key))
+        with self.assertRaisesRegex(sprat.CallError, r"shape \(3,\), but its new values \(1, 3\)"):
+            sprat.zeros((3, 4))[:, 0] = np.ones((1, 3))
+
+    def test_comparing_with_a_number_is_not_quietly_false(self):
+        stream, other = sprat.zeros(3), sprat.zeros(3)
+        for compare in (lambda: stream == 0, lambda: stream != 0.0):
+            self.assertRaisesRegex(TypeError, "cannot be compared", compare)
+        assert_array_equal(stream == np.arange(3), [True, False, False])
+        self.assertEqual([None, other, stream].index(stream), 2)
+        self.assertEqual(len({stream, other, stream}), 2)
+
+    def test_errors_name_nothing_of_the_c_interface(self):
+        stream, freed = sprat.zeros((4, 5)), sprat.zeros(4, np.int32)
+        freed.free()
+        for mistake, start in [
+            (lambda: stream.reshape(3, 3), "shape (3, 3) has length 9"),
+            (lambda: sprat.zeros(-1), "extent -1 is negative"),
+            (stream[1:].free, "this is a view"),
+            (freed.numpy, "the stream has been freed"),
+            (lambda: lib.least(freed), "least: the stream for"),
+            (lambda: lib.least(np.ones((1,) * 5, np.int32)), "least's"),
+            (lambda: sprat.set_policy("fast"), "unknown value 'fast'"),
+        ]:
+            with self.assertRaises(sprat.Error) as raised:
+                mistake()
+            self.assertTrue(str(raised.exception).startswith(start), raised.exception)
+            self.assertNotRegex(str(raised.exception), r"(sprat|stream)[A-Z]|handle")
+
     def test_subscripts_that_no_view_can_follow(self):
         stream = sprat.zeros((3, 4))
         for key, message in [
