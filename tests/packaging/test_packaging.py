@@ -161,6 +161,18 @@ class CMakeFunctions(Case):
     def test_a_static_library_and_its_header_serve_cpp(self):
         self.library_with_header("STATIC", "Ninja", "cpp")
 
+    def test_a_source_that_cmake_would_ignore_is_named(self):
+        self.write("part/CMakeLists.txt", "add_executable(forgetful ../caller.c ../scaled.sprat)")
+        said = self.configure(
+            "C",
+            """add_subdirectory(part)
+            add_executable(listed_twice caller.c scaled.sprat)
+            sprat_target_sources(listed_twice ./scaled.sprat)
+            add_custom_target(for_an_editor SOURCES scaled.sprat)""",
+        )
+        self.assertEqual(said.count("CMake Warning"), 1, said)
+        self.assertRegex(" ".join(said.split()), r"forgetful: .*scaled.sprat.* sprat_target_sources\(forgetful ")
+
     def test_mistakes_are_named(self):
         own = '"${CMAKE_SOURCE_DIR}/my headers/factor.h"'
         for call, message in (
@@ -196,8 +208,9 @@ class Manual(Case):
             usage += self.execute(BUILD / "bin/sprat", command, "--help")
         self.assertEqual(options_in(usage) - options_in(page("sprat.1").partition(".SH COMMANDS")[2]), set())
 
-    def test_the_variables_are_those_that_the_runtime_reads(self):
+    def test_the_variables_are_those_that_the_runtime_and_python_read(self):
         code = "".join(file.read_text() for part in ("energy", "runtime") for file in (SOURCE / part).rglob("*.cpp"))
+        code += "".join(file.read_text() for file in (SOURCE / "python/sprat").glob("*.py"))
         read = set(re.findall(r'"(SPRAT_[A-Z_]+)"', code))
         self.assertIn("SPRAT_POLICY", read)
         self.assertEqual(set(re.findall(r"^\.B (SPRAT_\w+)", page("sprat-variables.7"), re.MULTILINE)), read)
