@@ -21,7 +21,7 @@ void f(float *x) { @@ }         of "..." divide the block among them.
 <!-- test: shell COMMANDS -->   Needs no block: commands, on any number of lines, that the reader does not see.
 
 Each page has a scratch folder that looks like a built checkout, with spratc and sprat on the PATH. There, spratc makes
-no GPU code. $SOURCE and $BUILD are the real folders, and $SOURCE/python is on Python's path.
+no GPU code. $SOURCE and $BUILD are the real folders, and Python can import sprat.
 """
 
 from __future__ import annotations
@@ -43,6 +43,7 @@ SUFFIXES = {"c": ".sprat", "sprat": ".sprat", "cpp": ".cpp", "c++": ".cpp", "cud
 SUFFIXES |= {"sh": ".sh", "bash": ".sh", "python": ".py"}
 GAP = re.compile(r"^[ \t]*\.\.\.[ \t]*\n", re.MULTILINE)
 MAIN = re.compile(r"^int main\(", re.MULTILINE)
+NEEDS_NUMPY = re.compile(r"^(import|from) (numpy|sprat)\b", re.MULTILINE)
 EIGEN = "/usr/include/eigen3"
 
 
@@ -71,6 +72,13 @@ def plain_environment(folder: Path) -> dict[str, str]:
     return inherited | {"XDG_CONFIG_HOME": str(folder / ".config"), "XDG_CACHE_HOME": str(folder / ".cache")}
 
 
+def python_with_numpy() -> str | None:
+    for python in [sys.executable, *(shutil.which("python3", path=folder) for folder in os.get_exec_path())]:
+        if python and subprocess.run([python, "-c", "import numpy"], capture_output=True, check=False).returncode == 0:
+            return python
+    return None
+
+
 class Project:
     """The scratch folder in which one page's blocks meet."""
 
@@ -78,11 +86,13 @@ class Project:
         self.page, self.build, self.folder = page, build, folder
         self.commands = ""
         self.printed: str | None = None
+        self.skipped_last_run = False
         self.checked = 0
         self.imitate_checkout()
         self.variables = plain_environment(folder) | {
             "PATH": f"{folder}/build/bin:{os.environ['PATH']}",
             "PYTHONPATH": str(ROOT / "python"),
+            "SPRAT_HOME": str(folder / "build"),
             "PYTHONDONTWRITEBYTECODE": "1",
             "SOURCE": str(ROOT),
             "BUILD": str(build),
@@ -153,6 +163,7 @@ class Project:
             self.execute(block, [sys.executable, "-m", "ast", str(path)])
 
     def run(self, block: Block) -> None:
+        self.skipped_last_run = False
         suffix = SUFFIXES.get(block.language)
         prompted = re.compile(r"^\$ (.*\n)", re.MULTILINE)
         typed = "".join(prompted.findall(block.code))
@@ -162,7 +173,12 @@ class Project:
             command = ["bash", "-e", "-o", "pipefail", "-c", script]
         elif suffix == ".py":
             self.commands += block.code
-            command = [sys.executable, str(self.save(block))]
+            python = python_with_numpy() if NEEDS_NUMPY.search(block.code) else sys.executable
+            if not python:
+                print(f"{self.page}:{block.line}: skipped: no Python here has NumPy")
+                self.skipped_last_run = True
+                return
+            command = [python, str(self.save(block))]
         elif suffix in (".sprat", ".cpp"):
             path = self.save(block)
             command = [*self.compiler(block, path), "--run", str(path)]
@@ -190,7 +206,7 @@ class Project:
             self.save(block)
         if "run" in block.markers:
             self.run(block)
-        if "output" in block.markers:
+        if "output" in block.markers and not self.skipped_last_run:
             self.compare(block, block.code)
         if "excerpt" in block.markers:
             self.find_excerpt(block)

@@ -2,7 +2,6 @@
 
 import ctypes
 import os
-import re
 import shutil
 import tempfile
 import unittest
@@ -10,7 +9,7 @@ from pathlib import Path
 from unittest import mock
 
 import sprat
-from support import HERE, finish, run, start
+from support import finish, run, start
 
 REAL_HOME = Path(os.environ["SPRAT_HOME"])
 
@@ -126,13 +125,6 @@ class Loading(unittest.TestCase):
                 self.assertRaisesRegex(sprat.CompileError, "nowhere, which has no bin/spratc", sprat.load, "a.sprat")
         script = "sprat.load('built.so'); print(sprat.zeros(2)[0])"
         self.assertEqual(run(script, SPRAT_HOME="nowhere"), (0, "0.0\n"))
-
-    def test_the_manuals_example(self):
-        blocks = dict(re.findall(r"```(\w+)\n(.*?)```", (HERE.parents[1] / "docs/python.md").read_text(), re.DOTALL))
-        self.write("heat.sprat", blocks["c"])
-        status, output = run(blocks["python"])
-        self.assertEqual(status, 0, output)
-        self.assertRegex(output, r"(?s)^-0\.\d+ 0\.\d+\nSPRAT report.*relax")
 
     def test_other_files_are_refused(self):
         whole = (REAL_HOME / "lib/libsprat.so").read_bytes()
