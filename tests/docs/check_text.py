@@ -26,8 +26,8 @@ def broken_links(page: Path) -> Iterator[str]:
 
 def unexplained_diagnostics(definitions: str, manual: str) -> Iterator[str]:
     defined = set(re.findall(r"^SPRAT_DIAGNOSTIC\(\s*(\w+)", definitions, re.MULTILINE))
-    rows = re.findall(r"^\| ([A-Z]\w+) \|(.*?)(?<!\\)\|(.*)\|$", manual, re.MULTILINE)
-    listed = {name for name, _, _ in rows} - {"Name"}
+    rows = re.findall(r"^\| ([A-Z]\w+) \|(.*?)(?<!\\)\|(.*)\|$(?!\n\|-)", manual, re.MULTILINE)  # not headings
+    listed = {name for name, _, _ in rows}
     explained = {name for name, cause, fix in rows if cause.strip() and fix.strip()}
     for name in sorted(defined - explained):
         yield f"docs/diagnostics.md: error: {name} needs a row with its cause and its fix"

@@ -74,7 +74,8 @@ class Checks(unittest.TestCase):
 
     def test_diagnostics(self):
         definitions = "".join(f'SPRAT_DIAGNOSTIC({name}, Error, "")\n' for name in ("Good", "Absent", "Unfixed"))
-        manual = "| Name | Cause | Fix |\n| Good | a | b |\n| Unfixed | a \\| b | |\n| Stale | a | b |\n"
+        manual = "| Name | Cause | Fix |\n|---|---|---|\n| Good | a | b |\n| Unfixed | a \\| b | |\n| Stale | a | b |\n"
+        manual += "\n| Weight | A kernel | A function |\n|---|---|---|\n| Over 9 | a | b |\n"
         named = [fault.split()[2] for fault in unexplained_diagnostics(definitions, manual)]
         self.assertEqual(named, ["Absent", "Unfixed", "Stale"])
 
