@@ -4,6 +4,7 @@
 
 #include "sprat.h"
 
+#include <cstdio>
 #include <exception>
 #include <functional>
 #include <initializer_list>
@@ -76,7 +77,7 @@ template <class C, class = void> inline constexpr bool has_allocator = false;
 template <class C> inline constexpr bool has_allocator<C, std::void_t<typename C::allocator_type>> = true;
 template <class C, class = void> inline constexpr bool is_plain_matrix = false;
 template <class C> inline constexpr bool is_plain_matrix<C, std::void_t<typename C::PlainObject>> =
-    std::is_same_v<typename C::PlainObject, C>;
+    std::is_base_of_v<typename C::PlainObject, C>;
 template <class C, class = void> inline constexpr bool is_fixed_array = false;
 template <class C> inline constexpr bool is_fixed_array<C, std::void_t<decltype(std::tuple_size<C>::value)>> = true;
 template <class C> inline constexpr bool owns_elements = has_allocator<C> || is_plain_matrix<C> || is_fixed_array<C>;
@@ -162,9 +163,14 @@ public:
         }
     }
     template <class E = T> [[nodiscard]] std::vector<E> to_vector() const {
-        std::vector<E> elements(static_cast<std::size_t>(length()));
-        write(elements);
-        return elements;
+        // A vector<bool> is packed, and has no array to write to.
+        std::vector<std::conditional_t<std::is_same_v<E, bool>, unsigned char, T>> elements(
+            static_cast<std::size_t>(length()));
+        check(spratWrite(handle_, elements.data(), bytes_of(elements)));
+        if constexpr (std::is_same_v<E, bool>)
+            return std::vector<bool>(elements.begin(), elements.end());
+        else
+            return elements;
     }
 
 protected:
@@ -229,20 +235,26 @@ public:
         else
             check(spratWrap(&stream.handle_, detail::type_of<T>(), memory, extents.count(), extents.data()));
         stream.is_live_ = true;
+        stream.owes_results_ = !std::is_const_v<Element>;
         return stream;
     }
 
     /// For memory of another layout: `deliver` is given the stream just before it ends.
-    void on_close(std::function<void(const View<T> &)> deliver) { deliver_ = std::move(deliver); }
+    void on_close(std::function<void(const View<T> &)> deliver) {
+        deliver_ = std::move(deliver);
+        owes_results_ = true;
+    }
 
     Stream(Stream &&other) noexcept
-        : View<T>(other), is_live_(std::exchange(other.is_live_, false)), deliver_(std::move(other.deliver_)) {
+        : View<T>(other), is_live_(std::exchange(other.is_live_, false)), owes_results_(other.owes_results_),
+          deliver_(std::move(other.deliver_)) {
         other.handle_ = {};
     }
     Stream &operator=(Stream &&other) noexcept {
         Stream former(std::move(other));
         std::swap(this->handle_, former.handle_);
         std::swap(is_live_, former.is_live_);
+        std::swap(owes_results_, former.owes_results_);
         std::swap(deliver_, former.deliver_);
         return *this;
     }
@@ -250,7 +262,9 @@ public:
     ~Stream() {
         try {
             close();
-        } catch (const std::exception &) { // only `close` can report that the results were lost
+        } catch (const std::exception &error) { // only `close` can throw
+            if (owes_results_)
+                std::fprintf(stderr, "sprat: error: wrapped memory lacks its results: %s\n", error.what());
         }
     }
 
@@ -267,7 +281,7 @@ public:
     }
 
 private:
-    bool is_live_ = false;
+    bool is_live_ = false, owes_results_ = false;
     std::function<void(const View<T> &)> deliver_;
 };
 

@@ -44,6 +44,19 @@ TEST_F(Library, AStreamHasOneOwner) {
     EXPECT_THAT(second.shape(), ElementsAre(2, 2));
 }
 
+TEST_F(Library, BoolsGoToAVector) {
+    const bool flags[] = {true, false, true};
+    EXPECT_EQ(sprat::wrap(flags).to_vector(), (std::vector{true, false, true}));
+}
+
+TEST_F(Library, ADestructorSaysThatResultsWereLost) {
+    const Stream<double> vast(1L << 21, 1L << 22); // 70 TB
+    std::vector<double> sum(1);
+    testing::internal::CaptureStderr();
+    sprat::check(total(vast, sprat::wrap(sum)));
+    EXPECT_THAT(testing::internal::GetCapturedStderr(), testing::ContainsRegex("lacks its results.*out of memory"));
+}
+
 void expect_numbered(const auto &matrix) {
     for (long i = 0; i < matrix.rows(); ++i)
         for (long j = 0; j < matrix.cols(); ++j) ASSERT_EQ(matrix(i, j), 100 * i + j) << i << ", " << j;
@@ -52,6 +65,11 @@ void expect_numbered(const auto &matrix) {
 TEST_F(Library, EigenKeepsItsRowsAndColumnsInEveryLayout) {
     Eigen::MatrixXd by_columns(37, 5), around = Eigen::MatrixXd::Constant(6, 7, -1);
     Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor> by_rows(37, 5);
+    struct Derived : Eigen::Matrix3d {
+    } derived;
+    derived.setZero();
+    sprat::check(number(sprat::wrap(derived)));
+    expect_numbered(derived);
     sprat::check(number(sprat::wrap(by_columns)));
     sprat::check(number(sprat::wrap(by_rows)));
     {
