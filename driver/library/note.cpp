@@ -11,14 +11,16 @@ namespace sprat::frontend {
 namespace json = llvm::json;
 
 json::Value toJSON(const Interface::Part &part) {
-    return json::Object{
-        {"name", json::fixUTF8(part.name)}, {"text", json::fixUTF8(part.text)}, {"header", json::fixUTF8(part.header)}};
+    return json::Object{{"name", json::fixUTF8(part.name)},
+                        {"text", json::fixUTF8(part.text)},
+                        {"header", json::fixUTF8(part.header)},
+                        {"needs_c_linkage", part.needs_c_linkage}};
 }
 
 bool fromJSON(const json::Value &value, Interface::Part &part, json::Path path) {
     json::ObjectMapper object(value, path);
     return object && object.map("name", part.name) && object.map("text", part.text) &&
-           object.map("header", part.header);
+           object.map("header", part.header) && object.mapOptional("needs_c_linkage", part.needs_c_linkage);
 }
 
 json::Value toJSON(const Interface::Export &item) {

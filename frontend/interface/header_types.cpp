@@ -1,6 +1,7 @@
 #include "frontend/interface/header_types.h"
 
 #include <clang/Lex/HeaderSearch.h>
+#include <llvm/ADT/ScopeExit.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FormatVariadic.h>
 #include <llvm/Support/Regex.h>
@@ -37,6 +38,19 @@ std::string indented(const std::string &text) {
     return result;
 }
 
+/// `enum E : short`, which C had no way to say before C23. It is written as that integer type, and its constants.
+const EnumDecl *fixed_enum(const Decl *declaration) {
+    const auto *constants = dyn_cast_or_null<EnumDecl>(declaration);
+    return constants && constants->isFixed() ? constants : nullptr;
+}
+
+/// In `typedef struct {...} *Pointer, Name`, the name comes first, since it is written with the struct's body.
+SourceLocation end_of(const Decl &definition) {
+    const auto *alias = dyn_cast<TypedefNameDecl>(&definition);
+    const TagDecl *body = alias ? alias->getAnonDeclWithTypedefName() : nullptr;
+    return body && !fixed_enum(body) ? body->getEndLoc() : definition.getEndLoc();
+}
+
 } // namespace
 
 HeaderTypes::HeaderTypes(Context &context)
@@ -62,13 +76,41 @@ std::string HeaderTypes::element_name(QualType element) {
 std::string HeaderTypes::declare(const FunctionDecl &function, const std::string &symbol) try {
     const std::string name = name_for(function.getName());
     const auto &type = *function.getType()->castAs<FunctionType>();
+    require_shared(function.getType());
+    note_prototypes(function);
     const std::string label = name == symbol ? "" : " __asm__(\"" + symbol + "\")";
     return write(function.getReturnType(), name + write_parameters(type, function.parameters())) + label + ";\n";
 } catch (const Unshared &unshared) {
     return formatv("/* {0} is left out, since C and C++ do not share {1}. */\n", function.getName(), unshared.what);
 }
 
+void HeaderTypes::note_prototypes(const FunctionDecl &function) {
+    for (const FunctionDecl *prototype : function.redecls())
+        for (FileID file = sources_.getFileID(sources_.getExpansionLoc(prototype->getLocation()));
+             file.isValid() && !sources_.getBufferData(file).contains("__cplusplus");
+             file = sources_.getFileID(sources_.getIncludeLoc(file)))
+            bare_prototypes_.insert(file);
+}
+
 // ---- Types ----
+
+/// Throws Unshared unless both languages can hold a value of the type. A pointer to any struct will do.
+void HeaderTypes::require_shared(QualType given) {
+    const QualType type = ast_.getBaseElementType(given.getCanonicalType());
+    if (type->isAtomicType()) throw Unshared{"_Atomic"};
+    if (type->isVectorType()) throw Unshared{"vector types"};
+    if (type->isPointerType()) {
+        if (!type->getPointeeType()->isRecordType()) require_shared(type->getPointeeType());
+    } else if (const auto *function = type->getAs<FunctionType>()) {
+        require_shared(function->getReturnType());
+        if (const auto *prototype = dyn_cast<FunctionProtoType>(function))
+            for (const QualType parameter : prototype->param_types()) require_shared(parameter);
+    } else if (const RecordDecl *record = type->getAsRecordDecl(); record && shared_.insert(record).second) {
+        auto forget = llvm::make_scope_exit([&] { shared_.erase(record); });
+        for (const FieldDecl *field : record->fields()) require_shared(field->getType());
+        forget.release();
+    }
+}
 
 std::string HeaderTypes::write(QualType type, const std::string &declarator) {
     const auto [bare, qualifiers] = type.split();
@@ -104,7 +146,7 @@ std::string HeaderTypes::write(QualType type, const std::string &declarator) {
     if (const auto *decayed = dyn_cast<DecayedType>(bare); decayed && isa<ElaboratedType>(decayed->getOriginalType()))
         return write(decayed->getOriginalType(), declarator); // va_list has no other name
     if (type.getSingleStepDesugaredType(ast_) != type) return desugared();
-    throw Unshared{bare->isAtomicType() ? "_Atomic" : bare->isVectorType() ? "vector types" : "one of its types"};
+    throw Unshared{"one of its types"};
 }
 
 std::string HeaderTypes::write_pointer(QualType target, Qualifiers own, const std::string &declarator) {
@@ -126,6 +168,10 @@ std::string HeaderTypes::write_parameters(const FunctionType &type, llvm::ArrayR
 
 std::string HeaderTypes::write_tag(const TagDecl &declared) {
     const TagDecl &tag = declared.getDefinition() ? *declared.getDefinition() : declared;
+    if (const EnumDecl *fixed = fixed_enum(&tag)) {
+        need(*tag.getCanonicalDecl());
+        return write(fixed->getIntegerType(), "");
+    }
     if (tag.getIdentifier()) {
         if (!includes_system_header_for(tag)) need(*tag.getCanonicalDecl());
         return tag.getKindName().str() + " " + name_for(tag.getName());
@@ -171,34 +217,64 @@ std::string HeaderTypes::definition_of(const NamedDecl &type) {
     defining_ = &type;
     const auto *alias = dyn_cast<TypedefNameDecl>(&type);
     const TagDecl *tag = alias ? alias->getAnonDeclWithTypedefName() : cast<TagDecl>(type).getDefinition();
+    if (!alias && fixed_enum(tag)) return "enum " + body_of(*tag) + ";\n";
+    const QualType defined = ast_.getTypeDeclType(cast<TypeDecl>(&type));
+    if (tag || !defined->isRecordType()) require_shared(defined);
     const std::string name = alias ? name_for(alias->getName()) : write_tag(*tag);
     std::string text = alias ? "typedef " + write(alias->getUnderlyingType(), name) + attributes_of(*alias) + ";\n"
                              : name + " " + body_of(*tag) + ";\n";
-    if (!tag) return text;
-    if (const auto *packing = tag->getAttr<MaxFieldAlignmentAttr>())
+    if (const auto *packing = tag ? tag->getAttr<MaxFieldAlignmentAttr>() : nullptr)
         text = formatv("#pragma pack(push, {0})\n{1}#pragma pack(pop)\n", packing->getAlignment() / 8, text);
-    const long size = ast_.getTypeSizeInChars(ast_.getTagDeclType(tag)).getQuantity();
-    return size == 0 ? text : formatv("{0}SPRAT_EXPECT_SIZE({1}, {2});\n", text, name, size).str();
+    return text;
+}
+
+/// It is a part of its own, since it matters most where the user's header stands in for the definition: with other
+/// macros, `real` may be float there and double in the library.
+std::optional<Interface::Part> HeaderTypes::size_check_of(const NamedDecl &declaration, const std::string &name) const {
+    const QualType type = ast_.getTypeDeclType(cast<TypeDecl>(&declaration));
+    const auto *alias = dyn_cast<TypedefNameDecl>(&declaration);
+    if (fixed_enum(&declaration) || type->isIncompleteType() || type->isFunctionType() || type->isPointerType())
+        return std::nullopt;
+    if (alias && type->isRecordType() && !alias->getAnonDeclWithTypedefName()) return std::nullopt; // it has its own
+    const long size = ast_.getTypeSizeInChars(type).getQuantity();
+    if (size == 0) return std::nullopt;
+    return Interface::Part{"the size of " + name, formatv("SPRAT_EXPECT_SIZE({0}, {1});\n", name, size)};
+}
+
+/// It names the user's header that has the definition, if a caller may be including that too.
+Interface::Part HeaderTypes::part_for(const Decl &defined, const std::string &name, const std::string &text) const {
+    const FileID file = sources_.getFileID(sources_.getExpansionLoc(defined.getLocation()));
+    if (file == sources_.getMainFileID() || !is_plain_c(file)) return {name, text};
+    return {name, text, include_name(file), bare_prototypes_.contains(file)};
+}
+
+/// As the header calls it, or for a fixed enum by its first constant.
+std::string HeaderTypes::name_of(const NamedDecl &type) {
+    const auto *tag = dyn_cast<TagDecl>(&type);
+    if (const EnumDecl *fixed = fixed_enum(tag ? tag->getDefinition() : nullptr))
+        return fixed->enumerators().empty() ? "" : fixed->enumerator_begin()->getNameAsString();
+    return tag ? write_tag(*tag) : name_for(type.getName());
 }
 
 std::vector<Interface::Part> HeaderTypes::parts() {
-    std::vector<Interface::Part> parts;
+    std::vector<Interface::Part> parts, checks;
     std::vector<std::pair<SourceLocation, Interface::Part>> definitions;
     while (!undefined_.empty()) {
         const NamedDecl &type = *undefined_.back();
         undefined_.pop_back();
         const auto *tag = dyn_cast<TagDecl>(&type);
-        const std::string name = tag ? write_tag(*tag) : type.getName().str();
+        const std::string name = name_of(type);
         if (isa<RecordDecl>(type)) parts.push_back({name + ";", name + ";\n"});
         const Decl *defined = tag ? static_cast<const Decl *>(tag->getDefinition()) : &type;
+        if (!defined) continue;
+        const auto define = [&](const std::string &text) {
+            definitions.emplace_back(end_of(*defined), part_for(*defined, name, text));
+        };
         try {
-            if (defined)
-                definitions.push_back({defined->getEndLoc(), {name, definition_of(type), plain_header_of(*defined)}});
+            define(definition_of(type));
+            if (const auto check = size_check_of(type, name)) checks.push_back(*check);
         } catch (const Unshared &) { // Pointers to it still work
-            if (!tag)
-                definitions.push_back(
-                    {defined->getEndLoc(),
-                     {name, formatv("typedef struct sprat_{0} {0};\n", name), plain_header_of(*defined)}});
+            if (!tag) define(formatv("typedef struct sprat_{0} {0};\n", name));
         }
     }
     // C had each type complete before its first use, and a struct ends before any that it stands in.
@@ -206,6 +282,7 @@ std::vector<Interface::Part> HeaderTypes::parts() {
         return sources_.isBeforeInTranslationUnit(a.first, b.first);
     });
     for (auto &[end, part] : definitions) parts.push_back(std::move(part));
+    parts.insert(parts.end(), checks.begin(), checks.end());
     for (const std::string &header : llvm::reverse(system_headers_))
         parts.insert(parts.begin(), {header, "#include " + header + "\n"});
     return parts;
@@ -232,12 +309,6 @@ bool HeaderTypes::includes_system_header_for(const Decl &declaration) {
     const std::string header = include_name(sources_.getFileID(at));
     if (!header.empty() && header.find("sprat/") == std::string::npos) system_headers_.insert(header);
     return true;
-}
-
-/// The header that has the declaration, if a caller may be including that too.
-std::string HeaderTypes::plain_header_of(const Decl &declaration) const {
-    const FileID file = sources_.getFileID(sources_.getExpansionLoc(declaration.getLocation()));
-    return file != sources_.getMainFileID() && is_plain_c(file) ? include_name(file) : "";
 }
 
 /// Whether neither the file nor any of the user's that it includes uses SPRAT's words.

@@ -28,17 +28,22 @@ private:
         std::string what;
     };
 
+    void note_prototypes(const clang::FunctionDecl &function);
+
+    void require_shared(clang::QualType given);
     std::string write(clang::QualType type, const std::string &declarator);
     std::string write_pointer(clang::QualType target, clang::Qualifiers own, const std::string &declarator);
     std::string write_parameters(const clang::FunctionType &type, llvm::ArrayRef<clang::ParmVarDecl *> named);
-    std::string write_tag(const clang::TagDecl &tag);
+    std::string write_tag(const clang::TagDecl &declared);
     std::string body_of(const clang::TagDecl &tag);
     std::string definition_of(const clang::NamedDecl &type);
     std::string attributes_of(const clang::Decl &declaration) const;
 
     void need(const clang::NamedDecl &type);
     bool includes_system_header_for(const clang::Decl &declaration);
-    std::string plain_header_of(const clang::Decl &declaration) const;
+    std::string name_of(const clang::NamedDecl &type);
+    Interface::Part part_for(const clang::Decl &defined, const std::string &name, const std::string &text) const;
+    std::optional<Interface::Part> size_check_of(const clang::NamedDecl &declaration, const std::string &name) const;
     bool is_plain_c(clang::FileID file) const;
     std::string include_name(clang::FileID file) const;
 
@@ -47,6 +52,8 @@ private:
     const clang::SourceManager &sources_;
     clang::IdentifierTable cpp_words_;
     std::set<std::string> system_headers_;
+    std::set<clang::FileID> bare_prototypes_; ///< Files that declare an exported function, with no thought for C++
+    std::set<const clang::RecordDecl *> shared_;
     std::set<const clang::NamedDecl *> needed_;
     std::vector<const clang::NamedDecl *> undefined_; ///< Those of them that `parts` has yet to write
     const clang::NamedDecl *defining_ = nullptr;

@@ -10,7 +10,8 @@ struct Interface {
     /// A part of a header that declarations rest on. Parts with one name, from any file, should be the same.
     struct Part {
         std::string name, text;
-        std::string header; ///< The user's own header that has it, as an #include would name that; or empty
+        std::string header;           ///< The user's own header that has it, as an #include would name that; or empty
+        bool needs_c_linkage = false; ///< That header declares functions of the library, and does not say extern "C"
     };
 
     /// A kernel or a function that is not static.

@@ -21,12 +21,19 @@ AWKWARD = """#include <stdarg.h>
 typedef int bool_;
 enum class { this, that = -4 };
 typedef enum { SLOW, FAST } Speed;
-struct node { struct node *next; struct inner { int private; } inner; union { int i; float f; } u; enum { A, B } kind; };
+struct node { struct node *next; struct inner { int private; } inner;
+              union { int i; float f; } u; enum { A, B } kind; };
 #pragma pack(push, 2)
 struct tight { char c; long l; };
 #pragma pack(pop)
 typedef struct __attribute__((aligned(32))) { unsigned bits : 3, : 0, more : 5; } Flags, *FlagsPointer;
 struct counter { _Atomic int n; };
+struct holder { struct counter counters[2]; };
+typedef float Four __attribute__((vector_size(16)));
+typedef struct { Four lanes; } Wide;
+typedef struct { int i; } *Early, Late;
+enum small : signed char { TINY = -1, LITTLE };
+typedef enum : long { VAST } Large;
 typedef struct { stream<float> field[2]; _Bool ready; } State;
 typedef float Row[4];
 typedef int Visitor(const struct node *, void *restrict);
@@ -37,6 +44,9 @@ float rows(int n, float a[n][n], Row r, const float b[static 2][3], float (*(*pi
 size_t system_types(FILE *f, uint8_t b, struct timespec t, va_list v) { return !f + b + t.tv_nsec; }
 int sum(int n, ...) { return n; }
 int atomically(_Atomic int *p) { return *p; }
+int held(struct holder *h, Wide *w, Early e) { return !h + !w + !e; }
+float first_lane(Four four) { return four[0]; }
+int fixed(enum small s, Large l) { return s + l; }
 int old() { return 3; }
 static int secret(void) { return 1; }
 __attribute__((visibility("hidden"))) int hidden(void) { return secret(); }
@@ -50,7 +60,8 @@ int main(void) {
     Flags f;
     n.inner.private_ = 10;
     f.more = 17;
-    return !(delete_(that, &n, visit) == 7 && sizes(t, &f, 0, 0) == 39 && sum(4, 1) == 4 && old() == 3);
+    return !(delete_(that, &n, visit) == 7 && sizes(t, &f, 0, 0) == 39 && sum(4, 1) == 4 && old() == 3 &&
+             held(0, 0, 0) == 3 && fixed(TINY, VAST) == -1);
 }
 """
 
@@ -69,6 +80,7 @@ class Headers(Case):
             self.execute(CLANG, *language, *strict, "-fsyntax-only")
         header = (self.folder / "awkward.h").read_text()
         self.assertIn("atomically is left out", header)
+        self.assertIn("first_lane is left out", header)
         self.assertNotRegex(header, "secret|hidden")
 
     def test_a_header_of_plain_c_is_used_where_it_is_found(self):
@@ -80,6 +92,15 @@ class Headers(Case):
         self.spratc("-c", "--header", "out/lib.h", "lib.sprat")
         self.execute(CC, INCLUDE, "-fsyntax-only", "out/alone.c")
         self.execute(CC, INCLUDE, "-I.", "-fsyntax-only", "out/both.c")
+
+    def test_a_header_of_plain_c_must_agree_with_the_library_and_may_declare_its_functions(self):
+        self.write("api.h", "typedef REAL real;\nstruct pair { real a, b; };\nreal sum(struct pair *p);\n")
+        self.write("lib.sprat", '#include "api.h"\nreal sum(struct pair *p) { return p->a + p->b; }\n')
+        self.spratc("-c", "-DREAL=double", "--header=lib.h", "lib.sprat")
+        self.execute(CXX, INCLUDE, "-DREAL=double", "-fsyntax-only", "-xc++", "lib.h")
+        said = self.execute(CC, INCLUDE, "-DREAL=float", "-fsyntax-only", "lib.h", status=1).stderr
+        self.assertIn("real has another size in the library", said)
+        self.assertIn("struct pair has another size in the library", said)
 
     def test_refusals(self):
         self.write("a.sprat", "struct s { int i; };\nint a(struct s s) { return s.i; }\n")
