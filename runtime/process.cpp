@@ -18,8 +18,7 @@ namespace {
 
 // None of this is ever destroyed: other threads and exit handlers may use streams to the last moment.
 std::mutex start_mutex;
-std::atomic<bool> forked = false;
-bool has_callers = false; // under start_mutex
+std::atomic<bool> forked = false, has_callers = false;
 std::atomic<const ReportFile *> report_file = nullptr, trace_file = nullptr;
 std::atomic<const std::string *> first_error = nullptr;
 std::atomic<bool> past_exit_handlers = false;
@@ -98,6 +97,7 @@ void report_failure(const Settings &settings, const std::string &message) {
 }
 
 void forget_in_child() {
+    if (!running && std::unique_lock(start_mutex, std::try_to_lock)) return; // every start has failed
     forked = true;
     running = nullptr;
 }
@@ -117,11 +117,13 @@ Runtime &start_with(const std::function<void(Settings &)> &change) {
     settings.has_callers = has_callers;
     change(settings);
     open_files(settings);
-    pthread_atfork(nullptr, nullptr, forget_in_child);
+    [[maybe_unused]] static const int once = pthread_atfork(nullptr, nullptr, forget_in_child);
     try {
         auto *const started = new Runtime(settings, find_hardware(settings), after_loading_driver);
+        if (settings.has_callers) started->contain_failures();
         race_detector::hand_over(running);
         running = started;
+        if (has_callers) started->contain_failures(); // some may have been loaded meanwhile
     } catch (const Error &error) {
         report_failure(settings, error.what());
         throw;
@@ -156,9 +158,8 @@ void admit_callers() {
     if (is_guest() && gettid() == getpid()) {
         [[maybe_unused]] static thread_local const ExitWatch watch;
     }
-    const std::lock_guard lock(start_mutex);
     has_callers = true;
-    if (Runtime *runtime = running) runtime->change_settings([](Settings &settings) { settings.has_callers = true; });
+    if (Runtime *runtime = running) runtime->contain_failures();
 }
 
 bool is_forked_child() { return forked; }

@@ -35,7 +35,8 @@ public:
 /// Whether this copy of the runtime is in a library. The process is then someone else's, and must never be ended.
 [[nodiscard]] bool is_guest();
 
-/// Code that uses sprat.h has been loaded.
+/// Code that uses sprat.h has been loaded. This waits for nothing: it runs under the dynamic linker's lock, which a
+/// thread inside the runtime needs to open a GPU's driver.
 void admit_callers();
 
 /// Applies `change` to the running runtime, or starts one with it in force. Throws as `start` does.

@@ -42,9 +42,7 @@ SpratStream with_layout(const SpratStream &stream, const Layout &layout) {
 Runtime::Runtime(Settings settings, Hardware hardware, std::function<void()> after_opening)
     : settings_(std::move(settings)), machine_(std::move(hardware), std::move(after_opening), settings_.explains()),
       window_({[this](Queued queued) { engine_.execute(queued); }, [this] { engine_.flush(); }, Engine::spoil},
-              !settings_.profile.simulation) {
-    if (settings_.has_callers) window_.contain_failures();
-}
+              !settings_.profile.simulation) {}
 
 void Runtime::submit(Operation::Kind kind, SpratSite site, const char *name, const auto &describe) {
     window_.submit([&](Operation &operation) {
@@ -233,8 +231,8 @@ void Runtime::sync() {
 
 void Runtime::change_settings(const std::function<void(Settings &)> &change) {
     const Window::Turn turn = window_.take_turn();
-    const auto choices = [this] { return std::tie(settings_.policy, settings_.objective, settings_.has_callers); };
-    const std::tuple<energy::Policy, energy::Objective, bool> before = choices();
+    const auto choices = [this] { return std::tie(settings_.policy, settings_.objective); };
+    const std::tuple<energy::Policy, energy::Objective> before = choices();
     change(settings_);
     if (choices() == before) return;
     try {
@@ -243,7 +241,6 @@ void Runtime::change_settings(const std::function<void(Settings &)> &change) {
         choices() = before;
         throw;
     }
-    if (settings_.has_callers) window_.contain_failures();
 }
 
 Report Runtime::report_so_far() {

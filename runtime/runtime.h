@@ -42,7 +42,9 @@ public:
     void call(SpratSite site, const SpratKernel &kernel, const SpratArgument *arguments);
     void sync();
 
-    /// Waits for earlier calls, and then lets `change` alter the policy, the objective or `has_callers`.
+    /// See Window.
+    void contain_failures() { window_.contain_failures(); }
+    /// Waits for earlier calls, and then lets `change` alter the policy or the objective.
     void change_settings(const std::function<void(Settings &)> &change);
     /// Waits for earlier calls, and reports on them.
     Report report_so_far();

@@ -7,7 +7,7 @@ import unittest
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "compiler"))
-from test_spratc import CLANG, DECLARATION, MAIN, SCALE, SPRATC, Case  # noqa: E402
+from test_spratc import CLANG, DECLARATION, MAIN, SCALE, SPRATC, Case
 
 CC, CXX = os.environ.get("CC", "cc"), os.environ.get("CXX", "c++")
 INCLUDE = f"-I{Path(SPRATC).parents[1] / 'include'}"
@@ -124,7 +124,8 @@ class Headers(Case):
 
 class Linking(Case):
     def test_objects_make_a_library_whose_files_stop_together(self):
-        self.write("inner.sprat", SCALE + "int at(int i) { stream<int> s(2); streamFill(s, 4); return streamGet(s, i); }")
+        at = "int at(int i) { stream<int> s(2); streamFill(s, 4); return streamGet(s, i); }"
+        self.write("inner.sprat", SCALE + at)
         self.write("outer.sprat", "int at(int);\nint outer(int i) { return at(i) + 100; }\n")
         self.write("plain.c", "int at(int);\nint plain(int i) { return at(i) + 100; }\n")
         self.write(
@@ -140,10 +141,11 @@ class Linking(Case):
         self.spratc("-c", "inner.sprat", "outer.sprat")
         self.spratc("-shared", "--header=both.h", "inner.o", "outer.o", "plain.c", "-o", "libboth.so")
         self.execute(CC, INCLUDE, "caller.c", *LINK, "-lboth", "-o", "caller")
-        self.assertRegex(self.output_of("caller"), "^104 100 0 inner.sprat:4: error: streamGet: index 2 is out of range")
+        self.assertRegex(self.output_of("caller"), "^104 100 0 inner.sprat:4: error: streamGet: index 2 is out")
 
     def test_libraries_opened_apart_share_one_runtime_and_keep_their_own_kernels(self):
-        self.write("a.sprat", SCALE + "stream<int> ones(void) { stream<int> s = streamAlloc(int, 1); streamFill(s, 1); return s; }")
+        ones = "stream<int> ones(void) { stream<int> s = streamAlloc(int, 1); streamFill(s, 1); return s; }"
+        self.write("a.sprat", SCALE + ones)
         self.write("b.sprat", SCALE.replace("*=", "+="))
         self.write(
             "host.c",
@@ -151,11 +153,19 @@ class Linking(Case):
             #include <sprat/sprat.h>
             #include <stdio.h>
             #include <stdlib.h>
+            #include <string.h>
+            #include <unistd.h>
             typedef SpratStatus Call(const SpratOperand *);
+            /* A library must load while the runtime is busy, here with starting. */
+            char *getenv(const char *name) {
+                if (!strcmp(name, "SPRAT_POLICY")) dlopen("./libb.so", RTLD_NOW);
+                return strcmp(name, "SPRAT_REPORT") ? 0 : "run.json";
+            }
             int main(int argc, char **argv) {
+                alarm(60);
                 void *a = dlopen("./liba.so", RTLD_NOW | (argc > 1 ? RTLD_GLOBAL : RTLD_LOCAL));
-                void *b = dlopen("./libb.so", RTLD_NOW);
                 SpratStream s = ((SpratStream (*)(void))dlsym(a, "ones"))();
+                void *b = dlopen("./libb.so", RTLD_NOW | RTLD_NOLOAD);
                 int five = 5, value = 0;
                 SpratOperand operands[] = {{0, &five}, {&s, 0}};
                 ((Call *)dlsym(a, "spratCall_scale"))(operands);
@@ -169,20 +179,25 @@ class Linking(Case):
         )
         for name in "ab":
             self.spratc("-shared", f"{name}.sprat", "-o", f"lib{name}.so")
-        self.execute(CC, INCLUDE, "host.c", "-ldl", "-o", "host")
+        self.execute(CC, INCLUDE, "host.c", "-rdynamic", "-ldl", "-o", "host")
         for words in ([], ["global"]):
-            value, interface = self.execute("./host", *words, status=7, SPRAT_REPORT="run.json").stdout.split(" ", 1)
+            value, interface = self.execute("./host", *words, status=7).stdout.split(" ", 1)
             self.assertEqual(value, "10")
             kernels = json.loads((self.folder / "run.json").read_text())["kernels"]
             self.assertEqual([sum(kernel["calls"].values()) for kernel in kernels], [1, 2])
         integer = {"kind": "signed", "size": 4}
-        parameters = [{"name": "factor", "mode": "value", "type": integer}, {"name": "s", "mode": "inout", "type": integer}]
-        self.assertEqual(json.loads(interface), {"version": 1, "kernels": [{"name": "scale", "parameters": parameters}], "functions": []})
+        parameters = [
+            {"name": "factor", "mode": "value", "type": integer},
+            {"name": "s", "mode": "inout", "type": integer},
+        ]
+        scale = {"name": "scale", "parameters": parameters}
+        self.assertEqual(json.loads(interface), {"version": 1, "kernels": [scale], "functions": []})
 
     def test_a_program_shares_its_runtime_with_a_library_and_still_stops_at_its_own_errors(self):
         self.write("lib.sprat", SCALE + "int at(stream<int> s, int i) { return streamGet(s, i); }")
         check = 'printf("%d %d ", at(s, 0), at(s, 3)); puts(spratMessage()); streamGet(s, 4);\n    return'
-        self.write("main.sprat", "#include <sprat/sprat.h>\nint at(stream<int>, int);\n" + DECLARATION + MAIN.replace("return", check))
+        declarations = "#include <sprat/sprat.h>\nint at(stream<int>, int);\n" + DECLARATION
+        self.write("main.sprat", declarations + MAIN.replace("return", check))
         self.spratc("-shared", "lib.sprat", "-o", "liblib.so")
         self.spratc("main.sprat", *LINK, "-llib", "-o", "main")
         done = self.execute("./main", status=1)
