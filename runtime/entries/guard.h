@@ -13,7 +13,7 @@ public:
     Guard() : outer_(std::exchange(innermost_, this)) {}
     Guard(const Guard &) = delete;
     Guard &operator=(const Guard &) = delete;
-    ~Guard() { innermost_ = outer_; }
+    ~Guard();
 
     /// This thread's, or null.
     static Guard *innermost() { return innermost_; }
@@ -21,20 +21,23 @@ public:
     /// Returns false if `function` was abandoned.
     bool run(void (*function)(void *), void *frame);
 
+    /// Whether `memory` is on the stack, in the function or in something that it has called.
+    [[nodiscard]] bool dies_with_function(const void *memory) const;
     /// The function has made a stream that must not outlive its failure.
-    void note_made(const Runtime &runtime, const SpratStream &stream, Origin origin);
+    void note_made(const Runtime &runtime, const SpratStream &stream, bool is_written_back);
     [[noreturn]] void abandon();
 
 private:
     struct Made {
         SpratStream stream;
-        Origin origin;
+        bool is_written_back;
     };
 
     void free_streams();
 
     static inline thread_local constinit Guard *innermost_ = nullptr;
     Guard *outer_;
+    const void *stack_base_ = nullptr; ///< where the function's frames begin
     std::jmp_buf way_back_;
     std::vector<Made> made_; ///< some may be dead by now
 };

@@ -8,6 +8,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 
 namespace {
 
@@ -36,17 +37,25 @@ void attempt(SpratSite site, const char *call, const SpratStream &stream, SpratT
 
 Numbers numbers(int count, const long *first) { return {first, static_cast<std::size_t>(count)}; }
 
+void zero_results(const SpratKernel &kernel, const SpratArgument *arguments) {
+    for (int i = 0; i < kernel.parameter_count; ++i)
+        if (kernel.parameters[i].mode == SPRAT_REDUCE && !arguments[i].sprat_stream && arguments[i].sprat_host)
+            std::memset(arguments[i].sprat_host, 0, kernel.parameters[i].element_size);
+}
+
 } // namespace
 
 SpratStream own_sprat_stream_make(SpratSite site, SpratOrigin given, SpratType type, void *host, long host_bytes,
                                   int count, const long *extents) {
-    const auto origin = static_cast<Origin>(given);
+    Guard *guard = Guard::innermost();
+    // A callback may throw past the function's streamFree, so no queued call may be left to use its stack.
+    const bool is_on_stack = guard && host && guard->dies_with_function(host);
+    const auto origin = is_on_stack ? Origin::Wrapped : static_cast<Origin>(given);
     return attempt(site, maker_name(origin), [&](Runtime &runtime) {
         const SpratStream made =
             runtime.make(origin, site, ElementType(type), numbers(count, extents), host, host_bytes);
         // An allocated stream may be in a global by the time that something fails.
-        if (Guard *guard = Guard::innermost(); guard && origin != Origin::Allocated)
-            guard->note_made(runtime, made, origin);
+        if (guard && origin != Origin::Allocated) guard->note_made(runtime, made, is_borrowed(origin) && !is_on_stack);
         return made;
     });
 }
@@ -122,8 +131,12 @@ void own_sprat_stream_sync(SpratSite site) {
 }
 
 void own_sprat_call(SpratSite site, const SpratKernel *kernel, const SpratArgument *arguments) {
-    const char *name = kernel->abi_version == SPRAT_ABI_VERSION ? kernel->name : "a kernel call";
-    attempt(site, name, [&](Runtime &runtime) { runtime.call(site, *kernel, arguments); });
+    const bool is_readable = kernel->abi_version == SPRAT_ABI_VERSION;
+    const bool succeeded = attempt(site, is_readable ? kernel->name : "a kernel call", [&](Runtime &runtime) {
+        runtime.call(site, *kernel, arguments);
+        return true;
+    });
+    if (!succeeded && is_readable) zero_results(*kernel, arguments);
 }
 
 int own_sprat_guard(void (*function)(void *), void *frame) {

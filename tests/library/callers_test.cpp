@@ -192,6 +192,30 @@ TEST_F(Library, AnErrorGoesToTheNearestCaller) {
     EXPECT_THROW(count_corners({}, [](void *) { throw std::range_error("mine"); }, nullptr), std::range_error);
 }
 
+TEST_F(Library, AnExceptionFromACallbackEndsTheFunctionsStreams) {
+    sprat::set_policy("gpu");
+    std::array memory{10.0, 20.0};
+    std::array<SpratStream, 3> made{};
+    EXPECT_THROW(add_around(memory.data(), [] { throw std::range_error("mine"); }, made.data()), std::range_error);
+    EXPECT_THAT(memory, testing::ElementsAre(11, 21));
+    SpratShape shape;
+    for (const SpratStream &stream : made) EXPECT_FAILURE(spratShape(stream, &shape), SPRAT_INVALID_CALL, "is dead");
+    add_around(memory.data(), [] {}, made.data());
+    EXPECT_THAT(memory, testing::ElementsAre(12, 22));
+}
+
+TEST_F(Library, WithNoGuardAFailedReductionGivesZero) {
+    EXPECT_EQ(unguarded_total({}), 0);
+    EXPECT_THAT(spratMessage(), HasSubstr("total: the handle for 'x' names no stream"));
+}
+
+TEST_F(Library, AChildMayUseStreamsIfItsParentCouldNotStart) {
+    unsetenv("SPRAT_PROFILE");
+    setenv("CUDA_VISIBLE_DEVICES", "", 1);
+    ASSERT_EQ(spratSetPolicy("gpu"), SPRAT_DEVICE_FAILED);
+    EXPECT_EXIT(std::exit(Stream<int>(3).get(1)), testing::ExitedWithCode(0), "");
+}
+
 TEST_F(Library, EachThreadHasItsOwnStatus) {
     const auto work = [](bool fails) {
         const Stream<double> a(4, 4), b(4, fails ? 5 : 4);
