@@ -23,6 +23,25 @@ std::string on_gpu(const KernelPlan &kernel, const std::optional<std::string> &g
                        kernel.gpu_patch ? fmt::format(", in each of {} rows", kernel.gpu_pack) : "");
 }
 
+std::string irregular_lines(const KernelPlan &kernel) {
+    static constexpr std::string_view appending[] = {
+        "", "in order, in one pass", "in order; on a GPU the body runs twice, first to count the pushes",
+        "in any order, since the kernel uses an atomic's result"};
+    std::string text;
+    for (std::size_t index = 0; index < kernel.written.parameters.size(); ++index) {
+        const ir::Parameter &stream = kernel.written.parameters[index];
+        if (stream.mode == ir::Mode::Append)
+            text += fmt::format("  '{}' is appended {}\n", stream.name,
+                                appending[static_cast<std::size_t>(kernel.appending)]);
+        if (stream.mode != ir::Mode::Scatter) continue;
+        text += fmt::format("  '{}' {}\n", stream.name,
+                            accumulation_of(kernel.written, static_cast<ir::ParameterId>(index))
+                                ? "only accumulates, so threads keep private copies of it if it is small"
+                                : "is changed in place");
+    }
+    return text;
+}
+
 } // namespace
 
 std::string explain(const Plan &plan, const std::optional<std::string> &gpu_absent) {
@@ -35,6 +54,7 @@ std::string explain(const Plan &plan, const std::optional<std::string> &gpu_abse
             "{}:{}: kernel {}, {}\n  cpu: {}\n  gpu: {}\n", at.file ? *at.file : "", at.line, kernel.written.name,
             ranks.is_fixed() ? fmt::format("rank {}", ranks.min) : fmt::format("ranks {} to {}", ranks.min, ranks.max),
             on_cpu(kernel), on_gpu(kernel, gpu_absent));
+        text += irregular_lines(kernel);
         for (const Remark &remark : plan.remarks_on(kernel)) text += "  " + remark.text + "\n";
     }
     return text;

@@ -10,6 +10,7 @@
 #include "ir/passes/hoist_edges.h"
 #include "ir/passes/hoist_gathers.h"
 #include "ir/passes/hoist_taps.h"
+#include "ir/passes/hold_pushes.h"
 #include "ir/passes/insert_checks.h"
 #include "ir/passes/invert_roots.h"
 #include "ir/passes/mask_lanes.h"
@@ -21,6 +22,7 @@
 #include "ir/walk.h"
 
 #include <algorithm>
+#include <bit>
 #include <fmt/format.h>
 #include <sprat/abi.h>
 #include <stdexcept>
@@ -36,6 +38,7 @@ constexpr long most_bytes_to_copy = 64;
 constexpr long gpu_access_bytes = 16;
 constexpr long gpu_local_bytes = 32 << 10; // each of a few hundred thousand threads has its own
 constexpr long gpu_element_bytes = 1024;   // the toolkit's time grows with the square of it
+constexpr long gpu_scanned_bytes = 256;    // a block keeps 39 of each in shared memory
 constexpr double gpu_operations_per_byte = 6;
 constexpr int gpu_patch_side = 4;
 constexpr int gpu_lanes = SPRAT_MAX_LANES / 32;
@@ -60,6 +63,18 @@ bool is_worth_copying(const ir::Kernel &kernel) {
         return ir::contains<ir::Loop>(*body) || ir::operations_in(*body) > most_operations_to_copy;
     };
     return std::ranges::none_of(kernel.parameters, is_bulky) && std::ranges::none_of(ir::bodies_of(kernel), is_long);
+}
+
+void classify(KernelPlan &plan) {
+    const ir::Kernel &kernel = plan.written;
+    plan.appending = ir::appending_of(kernel);
+    plan.is_ordered = has_mode(kernel, ir::Mode::Scan) || plan.appending == ir::Appending::Filter ||
+                      plan.appending == ir::Appending::Expansion;
+    for (std::size_t index = 0; index < kernel.parameters.size(); ++index)
+        plan.has_bins = plan.has_bins || (kernel.parameters[index].mode == ir::Mode::Scatter &&
+                                          accumulation_of(kernel, static_cast<ir::ParameterId>(index)));
+    plan.favours_bins = plan.has_bins && !plan.is_ordered && ir::operations_in(kernel.body) <= 32;
+    plan.gpu_takes_tiles = ir::reduces(kernel) || plan.is_ordered || plan.has_bins;
 }
 
 // ---- The CPU ----
@@ -104,9 +119,11 @@ int lane_bytes(const VectorForm &form) {
     return is_narrow ? 2 : widest_real == 8 ? 8 : 4;
 }
 
-/// A reduction has to take its elements in their order.
+/// A reduction has to take its elements in their order, and a stack may take some twice.
 void stack_rows(VectorForm &form) {
-    if (ir::reduces(form.kernel) || ir::operations_written(form.kernel.body) > most_operations_to_stack) return;
+    if (ir::reduces(form.kernel) || ir::is_irregular(form.kernel) ||
+        ir::operations_written(form.kernel.body) > most_operations_to_stack)
+        return;
     ir::Uniformity rows = ir::Uniformity::between_rows(form.kernel, form.rank);
     if (ir::shares_reads(form.kernel, form.uniformity, rows) && ir::keep_together(form.kernel, rows))
         form.rows = std::move(rows);
@@ -175,7 +192,7 @@ int gpu_compact_axes(const KernelPlan &plan) {
     const auto is_large_value = [](const ir::Parameter &parameter) {
         return parameter.mode == ir::Mode::Value && parameter.element->size() > small_value_bytes;
     };
-    if (ir::reduces(plan.scalar) || std::ranges::any_of(plan.scalar.parameters, is_large_value)) return 0;
+    if (plan.gpu_takes_tiles || std::ranges::any_of(plan.scalar.parameters, is_large_value)) return 0;
     // Each axis beyond the least costs a few instructions, so take only those that are likely to be used.
     return std::clamp(ir::is_position_blind(plan.written) ? 3 : 2, plan.ranks.domain.min, plan.ranks.domain.max);
 }
@@ -206,8 +223,15 @@ bool outlasts_memory(const KernelPlan &plan, const Options &options) {
 
 int gpu_pack(const KernelPlan &plan, const Options &options) {
     if (plan.gpu_patch) return gpu_patch_side;
-    if (ir::reduces(plan.scalar)) return plan.splits_rows ? gpu_lanes : 1;
-    if (!plan.splits_rows || plan.gpu_compact_axes == 0) return 1;
+    if (plan.favours_bins && plan.splits_rows && !ir::reduces(plan.scalar)) {
+        long widest = 2;
+        for (const ir::Parameter &parameter : plan.scalar.parameters)
+            if (parameter.element && parameter.mode != ir::Mode::Value && parameter.mode != ir::Mode::Scatter)
+                widest = std::max(widest, parameter.element->size());
+        return static_cast<int>(std::max<long>(2 * gpu_access_bytes / std::bit_ceil<unsigned long>(widest), gpu_lanes));
+    }
+    if (plan.gpu_takes_tiles) return plan.splits_rows ? gpu_lanes : 1;
+    if (!plan.splits_rows || ir::is_irregular(plan.scalar) || plan.gpu_compact_axes == 0) return 1;
     long widest = 2; // sixteen copies of a body would cost more in registers than they saved in accesses
     for (const ir::Parameter &parameter : plan.scalar.parameters) {
         if (!parameter.element || parameter.mode == ir::Mode::Value) continue;
@@ -222,7 +246,9 @@ int gpu_batch(const KernelPlan &plan) {
     const auto writes = [](const ir::Parameter &parameter) {
         return parameter.mode == ir::Mode::Out || parameter.mode == ir::Mode::InOut;
     };
-    const bool is_light = ir::operations_in(plan.written.body) <= 16 && ir::bytes_moved(plan.written) <= 8;
+    const double operations = ir::operations_in(plan.written.body);
+    if (plan.is_ordered) return operations <= 64 && ir::bytes_moved(plan.written) <= 64 ? 4 : 1;
+    const bool is_light = operations <= 16 && ir::bytes_moved(plan.written) <= 8;
     return is_light && std::ranges::none_of(plan.written.parameters, writes) ? 4 : 1;
 }
 
@@ -237,7 +263,9 @@ long launch_bytes(const ir::Kernel &kernel) {
             total += aligned(SPRAT_VALUE_OFFSET + parameter.element->size());
         else if (parameter.mode == ir::Mode::Gather)
             total += aligned(sizeof(SpratWindow));
-        else if (parameter.element)
+        else if (parameter.mode == ir::Mode::Scatter)
+            total += aligned(sizeof(SpratScatter));
+        else if (parameter.element) // the other operands are no larger
             total += aligned(sizeof(SpratElements));
     }
     return total;
@@ -261,6 +289,12 @@ std::optional<std::string> gpu_obstacle(const ir::Kernel &kernel) {
         if (parameter.mode != ir::Mode::Value && parameter.element && parameter.element->size() > gpu_element_bytes)
             return fmt::format("an element of '{}' takes {} bytes, and the limit on a GPU is {}", parameter.name,
                                parameter.element->size(), gpu_element_bytes);
+    long scanned_bytes = 0;
+    for (const ir::Parameter &parameter : kernel.parameters)
+        if (parameter.mode == ir::Mode::Scan) scanned_bytes += parameter.element->size();
+    if (scanned_bytes > gpu_scanned_bytes)
+        return fmt::format("it scans {} bytes for each element, and the limit on a GPU is {}", scanned_bytes,
+                           gpu_scanned_bytes);
     if (const long bytes = thread_bytes(kernel); bytes > gpu_local_bytes)
         return fmt::format("its variables take {} bytes in each thread, and the limit on a GPU is {}", bytes,
                            gpu_local_bytes);
@@ -284,6 +318,8 @@ KernelPlan plan_kernel(ir::Kernel kernel, const Options &options) {
     if (options.fast_math) run("invert_roots", ir::invert_roots, kernel);
     if (options.check) run("insert_checks", ir::insert_checks, kernel);
     plan.written = kernel;
+    classify(plan);
+    if (plan.appending == ir::Appending::Filter) run("hold_pushes", ir::hold_pushes, kernel);
     if (plan.is_optimised()) run("hoist_taps", ir::hoist_taps, kernel, plan.ranks.domain);
     const bool tidies_loops = optimises && kernel.checks.empty();
     if (tidies_loops) run("hoist_gathers", ir::hoist_gathers, kernel);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ir/analyses/bulk.h"
+#include "ir/analyses/irregular.h"
 #include "ir/analyses/obstacles.h"
 #include "ir/analyses/ranks.h"
 
@@ -56,6 +57,12 @@ struct KernelPlan {
     bool gpu_reads_in_step = false; ///< It has a loop in which all threads read the same elements
     int gpu_compact_axes = 0;       ///< 0 if it has no compact entry; see SpratKernel
     std::optional<std::string> gpu_obstacle;
+
+    ir::Appending appending = ir::Appending::None;
+    bool is_ordered = false;      ///< See abi.h
+    bool has_bins = false;        ///< Some scatter only accumulates
+    bool favours_bins = false;    ///< It does so little else that private bins get their own copy of the body
+    bool gpu_takes_tiles = false; ///< As a reduction does; or else it is a map
 
     std::optional<std::size_t> combine; ///< For a reduction, an index into Plan::kernels
     bool is_combine = false;

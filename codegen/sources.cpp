@@ -4,7 +4,7 @@
 #include "codegen/text/functions.h"
 #include "codegen/text/pass.h"
 #include "codegen/text/proposals.h"
-#include "ir/reductions.h"
+#include "codegen/text/sorts.h"
 
 #include <algorithm>
 
@@ -85,7 +85,9 @@ void write_cuda_kernel(const Plan &plan, const KernelPlan &kernel, Writer &out) 
     const auto combiners = write_shared_types(scalar, out);
     write_functions(kernel, scalar, Dialect::Cuda, combiners, "", out);
     out.open("SPRAT_ENTRY void {}(const __grid_constant__ Launch launch)", plan.entry_of(kernel));
-    out.line("run(launch, {}{{launch.domain}});", ir::reduces(kernel.scalar) ? "Tile" : "StridingThread");
+    out.line("run(launch, {}{{launch.domain}});", kernel.is_ordered        ? "OrderedTile"
+                                                  : kernel.gpu_takes_tiles ? "Tile"
+                                                                           : "StridingThread");
     out.close();
     if (kernel.gpu_compact_axes > 0) write_compact_entry(plan, kernel, scalar.words, out);
     end_kernel(kernel, out);
@@ -133,6 +135,9 @@ void include_prelude(const Plan &plan, std::string_view dialect, Writer &out) {
     out.line("#include <sprat/prelude/{}.h>", dialect);
     if (std::ranges::any_of(plan.proposals, [](const Proposal &one) { return one.pass.has_value(); }))
         out.line("#include <sprat/prelude/sweeps/sweeps.h>");
+    if (std::ranges::any_of(plan.kernels, [](const KernelPlan &kernel) { return is_irregular(kernel.written); }))
+        out.line("#include <sprat/prelude/irregular/{}.h>", dialect);
+    if (!plan.sorts.empty()) out.line("#include <sprat/prelude/irregular/{}_sort.h>", dialect);
 }
 
 } // namespace
@@ -150,6 +155,7 @@ std::string cpp_source(const Plan &plan, const std::optional<std::string> &gpu_a
         else
             write_cpu_kernel(plan, kernel, gpu_absent, out);
     }
+    for (const ir::Sort &sort : plan.sorts) write_cpu_sort(plan, sort, gpu_absent, out);
     return std::move(out).text();
 }
 
@@ -164,6 +170,7 @@ std::string cuda_source(const Plan &plan) {
         else
             write_cuda_kernel(plan, kernel, out);
     }
+    for (const ir::Sort &sort : plan.sorts) write_cuda_sort(plan, sort, out);
     return std::move(out).text();
 }
 

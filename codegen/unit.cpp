@@ -14,10 +14,10 @@ namespace {
 std::string combining_key(const ir::Kernel &kernel, std::size_t place) {
     std::string key;
     for (const ir::Parameter &parameter : kernel.parameters) {
+        if (parameter.mode != ir::Mode::Reduce) continue;
         if (parameter.combiner()) return kernel.name + "/" + std::to_string(place);
-        if (parameter.reduction)
-            key += fmt::format("{} {},", spelling(std::get<ir::ReduceOp>(*parameter.reduction)),
-                               c_name(parameter.element->scalar()));
+        key += fmt::format("{} {},", spelling(std::get<ir::ReduceOp>(*parameter.reduction)),
+                           c_name(parameter.element->scalar()));
     }
     return key;
 }
@@ -25,7 +25,8 @@ std::string combining_key(const ir::Kernel &kernel, std::size_t place) {
 } // namespace
 
 bool Plan::has_gpu_code() const {
-    return std::ranges::any_of(kernels, [](const KernelPlan &kernel) { return !kernel.gpu_obstacle; });
+    return !sorts.empty() ||
+           std::ranges::any_of(kernels, [](const KernelPlan &kernel) { return !kernel.gpu_obstacle; });
 }
 
 const Proposal *Plan::proposal_of(const KernelPlan &kernel) const {
@@ -67,6 +68,8 @@ Plan make_plan(const ir::Program &program, const Options &options) {
         symbols += kernel.symbol;
         plan.add(plan_kernel(kernel, options));
     }
+    plan.sorts = program.sorts;
+    for (const ir::Sort &sort : plan.sorts) symbols += sort.symbol();
     plan.prefix = fmt::format("sprat_{:016x}", llvm::xxh3_64bits(symbols));
     if (options.optimise && options.fuse) propose(program.sequences, plan);
     return plan;

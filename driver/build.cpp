@@ -137,7 +137,7 @@ Build::Objects Build::start_compiling(const Translated &translated) {
             codegen::write_data_object(image, plan.gpu_image_symbol(), object);
         });
     }
-    if (!plan.kernels.empty()) {
+    if (!plan.kernels.empty() || !plan.sorts.empty()) {
         const std::string source = codegen::cpp_source(plan, translated.gpu_absent);
         for (const codegen::InstructionSet &target : codegen::instruction_sets)
             start([&](const fs::path &object) {

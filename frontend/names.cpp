@@ -127,9 +127,21 @@ Names::Answer Names::answer(const question::Call &call, const Asking &asking) {
     return functions;
 }
 
-Names::Answer Names::answer(const question::Callable & /*callable*/, const Asking & /*asking*/) {
-    if (!callable_) callable_ = ast_.buildImplicitTypedef(variadic(ast_.VoidTy), "kernel");
-    return {callable_};
+Names::Answer Names::answer(const question::Callable &callable, const Asking & /*asking*/) {
+    TypedefDecl *&type = callables_.at(callable.appends ? 1 : 0);
+    if (!type) type = ast_.buildImplicitTypedef(variadic(callable.appends ? ast_.LongTy : ast_.VoidTy), "kernel");
+    return {type};
+}
+
+Names::Answer Names::answer(const question::Effect &effect, const Asking &asking) {
+    // The first overload takes whatever the others do not, so that the lowering can say what is wrong with it.
+    const bool pushes = effect.call == grammar::EffectCall::Push;
+    Answer functions{function(asking, variadic(pushes ? ast_.VoidTy : ast_.IntTy))};
+    for (const QualType type : {ast_.UnsignedIntTy, ast_.IntTy, ast_.LongTy, ast_.UnsignedLongTy, ast_.LongLongTy,
+                                ast_.UnsignedLongLongTy, ast_.FloatTy, ast_.DoubleTy})
+        if (!pushes) functions.push_back(function(asking, variadic(type, type)));
+    for (const NamedDecl *overload : functions) effect_calls_.emplace(overload, effect.call);
+    return functions;
 }
 
 Names::Answer Names::answer(const question::Position & /*position*/, const Asking &asking) {
@@ -148,7 +160,8 @@ Names::Answer Names::answer(const question::Subscripted &subscripted, const Aski
             diagnostics_.report(asking.at, Diagnostic::NotAGather, {name, "[[absolute]] subscripts"});
         return {found};
     }
-    if (!gather_edges(*parameter)) diagnostics_.report(asking.at, Diagnostic::NotAGather, {name, "subscripts"});
+    if (!gather_edges(*parameter) && !stream_parameters_.at(parameter->getTypeSpecStartLoc()).is_scatter)
+        diagnostics_.report(asking.at, Diagnostic::NotAGather, {name, "subscripts"});
     QualType type = parameter->getType();
     for (std::size_t level = 0; level < subscripted.subscripts.size(); ++level) type = ast_.getPointerType(type);
     auto *pointer = VarDecl::Create(ast_, ast_.getTranslationUnitDecl(), {}, {}, asking.name, type, nullptr, SC_Extern);
@@ -224,7 +237,12 @@ std::optional<StreamCall> Names::stream_call(const Decl *function) const {
 bool Names::is_kernel(const Decl *function) const {
     const auto *declared = dyn_cast_or_null<FunctionDecl>(function);
     const auto *alias = declared ? declared->getFirstDecl()->getType()->getAs<TypedefType>() : nullptr;
-    return alias && alias->getDecl() == callable_;
+    return alias && llvm::is_contained(callables_, alias->getDecl());
+}
+
+std::optional<grammar::EffectCall> Names::effect_call(const Decl *function) const {
+    const auto found = effect_calls_.find(function);
+    return found == effect_calls_.end() ? std::nullopt : std::optional(found->second);
 }
 
 const GatherUse *Names::gather_use(const Decl *variable) const {

@@ -8,6 +8,7 @@
 
 #include "frontend/diagnostics.h"
 #include "frontend/types.h"
+#include "grammar/effect_calls.h"
 #include "grammar/stream_calls.h"
 #include "ir/kernel.h"
 
@@ -38,6 +39,7 @@ struct Handle {
 struct Element {
     Words element;
     std::optional<std::vector<ir::EdgeRule>> edges;
+    bool is_scatter = false;
 };
 /// A stream call: a function that takes anything and has the right result. The host pass checks its arguments.
 struct Call {
@@ -46,17 +48,23 @@ struct Call {
     std::vector<Words> inner_elements; ///< The element types written inside its first argument
 };
 /// The type of a kernel's name, likewise a function that takes anything.
-struct Callable {};
+struct Callable {
+    bool appends;
+};
 /// indexof or extentof.
 struct Position {};
-/// A subscripted name. For a gather the answer is a pointer with as many levels as there are subscripts.
+/// push, or an atomic, whose result has the type of its first argument.
+struct Effect {
+    grammar::EffectCall call;
+};
+/// A subscripted name. For a gather or a scatter the answer is a pointer with as many levels as there are subscripts.
 struct Subscripted {
     std::vector<GatherSubscript> subscripts;
 };
 } // namespace question
 
 using Question = std::variant<question::Handle, question::Element, question::Call, question::Callable,
-                              question::Position, question::Subscripted>;
+                              question::Position, question::Effect, question::Subscripted>;
 
 class Names final : public clang::ExternalSemaSource {
 public:
@@ -72,6 +80,7 @@ public:
     std::optional<grammar::StreamCall> stream_call(const clang::Decl *function) const;
     bool is_kernel(const clang::Decl *function) const;
     bool is_position(const clang::Decl *function) const { return positions_.contains(function); }
+    std::optional<grammar::EffectCall> effect_call(const clang::Decl *function) const;
     const GatherUse *gather_use(const clang::Decl *variable) const;
     /// A gather's edge rules as written, or null for another kind of parameter.
     const std::vector<ir::EdgeRule> *gather_edges(const clang::ParmVarDecl &parameter) const;
@@ -90,6 +99,7 @@ private:
     Answer answer(const question::Call &call, const Asking &asking);
     Answer answer(const question::Callable &callable, const Asking &asking);
     Answer answer(const question::Position &position, const Asking &asking);
+    Answer answer(const question::Effect &effect, const Asking &asking);
     Answer answer(const question::Subscripted &subscripted, const Asking &asking);
 
     clang::QualType element_type(const Words &words, clang::Scope *scope);
@@ -107,9 +117,10 @@ private:
     std::map<std::pair<const clang::IdentifierInfo *, clang::SourceLocation>, Question> questions_;
     std::map<std::pair<const clang::IdentifierInfo *, clang::SourceLocation>, Answer> answers_;
 
-    clang::TypedefDecl *callable_ = nullptr;
+    std::array<clang::TypedefDecl *, 2> callables_{}; ///< Without a count, and with one
     std::map<const clang::Decl *, grammar::StreamCall> stream_calls_;
     std::set<const clang::Decl *> positions_;
+    std::map<const clang::Decl *, grammar::EffectCall> effect_calls_;
     std::map<const clang::Decl *, GatherUse> gather_uses_;
     std::map<clang::SourceLocation, question::Element> stream_parameters_; ///< By the place of their type
 };

@@ -27,12 +27,15 @@ ir::Mode mode_of(grammar::Mode mode) {
     case grammar::Mode::InOut: return ir::Mode::InOut;
     case grammar::Mode::Gather: return ir::Mode::Gather;
     case grammar::Mode::Reduce: return ir::Mode::Reduce;
+    case grammar::Mode::Scan: return ir::Mode::Scan;
+    case grammar::Mode::Scatter: return ir::Mode::Scatter;
+    case grammar::Mode::Append: return ir::Mode::Append;
     default: return ir::Mode::Value;
     }
 }
 
 bool has_right_arity(const grammar::StreamCallForm &form, std::size_t count) {
-    if (form.per_dimension == 0) return count == form.fixed;
+    if (form.per_dimension == 0) return count >= form.fixed && count <= form.fixed + form.optional;
     if (count <= form.fixed || (count - form.fixed) % form.per_dimension != 0) return false;
     return (count - form.fixed) / form.per_dimension <= grammar::max_rank;
 }
@@ -55,6 +58,7 @@ public:
         for (const grammar::Parameter &gather : syntax_.helper_gathers) stream_parameter(gather);
         for (const grammar::GatherRead &read : syntax_.gather_reads) gather_read(read);
         for (const grammar::Call &call : syntax_.position_calls) position_call(call);
+        for (const grammar::Call &call : syntax_.effect_calls) effect_call(call);
         if (has_failed_) return std::nullopt;
         return Rewritten{edits_.apply(tokens_), std::move(heads_)};
     }
@@ -121,7 +125,10 @@ private:
             head.parameters.push_back({mode_of(parameter.mode), {}, nullptr});
             if (parameter.type) stream_parameter(parameter);
             if (parameter.mode == grammar::Mode::Reduce)
-                llvm::append_range(before, reduce_parameter(parameter, head.parameters.back()));
+                edits_.replace(parameter.tokens,
+                               make(unused, parameter.declaration.begin) + copy(parameter.declaration));
+            if (parameter.mode == grammar::Mode::Reduce || parameter.mode == grammar::Mode::Scan)
+                llvm::append_range(before, reduction(parameter, head.parameters.back()));
         }
         heads_.emplace(at(name), std::move(head));
 
@@ -129,13 +136,16 @@ private:
         tokens_[name].getIdentifierInfo()->clearBuiltinID();
         clang::Token body_name = tokens_[name];
         body_name.setIdentifierInfo(&body_names_.get(text(name)));
-        const Tokens callable = {names_.ask("kernel", at(name), question::Callable{}), tokens_[name]};
+        const bool appends =
+            std::ranges::count(syntax.parameters, grammar::Mode::Append, &grammar::Parameter::mode) > 0;
+        const Tokens callable = {names_.ask("kernel", at(name), question::Callable{appends}), tokens_[name]};
         edits_.replace({syntax.tokens.begin, name + 1},
                        before + callable + make("; static " + std::string(unused) + " void", name) + Tokens{body_name});
     }
 
     void stream_parameter(const grammar::Parameter &parameter) {
-        question::Element element{copy(parameter.type->element), std::nullopt};
+        question::Element element{copy(parameter.type->element), std::nullopt,
+                                  parameter.mode == grammar::Mode::Scatter};
         if (parameter.mode == grammar::Mode::Gather) element.edges = edge_rules(parameter.edges);
         const Index begin = parameter.tokens.begin;
         edits_.replace(parameter.tokens, Tokens{names_.ask(spelling(element.element), at(begin), element)} +
@@ -155,10 +165,9 @@ private:
     }
 
     /// Gives what must come before the kernel: a function in which Clang checks a custom reduction's operands.
-    Tokens reduce_parameter(const grammar::Parameter &parameter, KernelHead::Parameter &head) {
+    Tokens reduction(const grammar::Parameter &parameter, KernelHead::Parameter &head) {
         const Index operation = parameter.operation;
         head.operation = text(operation);
-        edits_.replace(parameter.tokens, make(unused, parameter.declaration.begin) + copy(parameter.declaration));
         if (parameter.identity.empty()) return {};
         const std::string holder = "__sprat_reduction_" + std::to_string(operation);
         head.operands = preprocessor_.getIdentifierInfo(holder);
@@ -185,6 +194,13 @@ private:
         edits_.replace(only(call.name), ask(call.name, question::Position{}));
     }
 
+    void effect_call(const grammar::Call &call) {
+        const grammar::EffectCallForm &form = *grammar::find_effect_call(text(call.name));
+        if (call.arguments.size() != form.count || tokens_[call.arguments.front().begin].is(clang::tok::amp))
+            report({grammar::MistakeKind::CallSyntax, call.name});
+        edits_.replace(only(call.name), ask(call.name, question::Effect{form.call}));
+    }
+
     // ---- Mistakes ----
 
     void report(grammar::Mistake mistake) {
@@ -206,6 +222,7 @@ private:
     }
 
     static Arguments usage(const std::string &name) {
+        if (const auto *effect = grammar::find_effect_call(name)) return {name, std::string(effect->arguments), ""};
         const grammar::StreamCallForm *form = grammar::find_stream_call(name);
         if (!form) return {name, "dimension", name == "extentof" ? " or extentof(stream, dimension)" : ""};
         return {name, std::string(form->arguments), form->per_dimension > 0 ? ", for 1 to 4 dimensions" : ""};

@@ -19,8 +19,8 @@ namespace sprat::frontend {
 struct KernelHead {
     struct Parameter {
         ir::Mode mode;
-        std::string operation;           ///< Reduce: the operator or the function, as written
-        clang::IdentifierInfo *operands; ///< Reduce with a function: names a function that holds it and its identity
+        std::string operation;           ///< Reduce and scan: the operator or the function, as written
+        clang::IdentifierInfo *operands; ///< Those with a function: names a function that holds it and its identity
     };
     bool is_reduce;
     bool is_static;

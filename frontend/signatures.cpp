@@ -84,7 +84,7 @@ void Signatures::add_parameter(Signature &signature, const ParmVarDecl &declared
     if (const auto *edges = context_.names.gather_edges(declared)) parameter.edges = *edges;
     if (head.operands)
         add_combiner(signature, head);
-    else if (head.mode == ir::Mode::Reduce)
+    else if (!head.operation.empty())
         add_reduction(signature, declared, head);
 }
 
@@ -96,7 +96,7 @@ void Signatures::add_reduction(Signature &signature, const ParmVarDecl &declared
     if (is_bitwise(op) ? type->isIntegerType() : type->isArithmeticType()) return;
     refuse(signature, declared.getLocation(), Diagnostic::ReduceOperatorType,
            {head.operation, is_bitwise(op) ? "an integer" : "an arithmetic", parameter.name,
-            context_.types.spelling(type)});
+            context_.types.spelling(type), std::string(spelling(parameter.mode))});
 }
 
 void Signatures::add_combiner(Signature &signature, const KernelHead::Parameter &head) {
@@ -125,8 +125,10 @@ void Signatures::check_modes(Signature &signature, const KernelHead &head) {
     };
     const SourceLocation at = signature.function->getLocation();
     const Arguments name = {signature.kernel.name};
-    if (!has(ir::Mode::In) && !has(ir::Mode::Out) && !has(ir::Mode::InOut))
+    if (!has(ir::Mode::In) && !has(ir::Mode::Out) && !has(ir::Mode::InOut) && !has(ir::Mode::Scan))
         refuse(signature, at, Diagnostic::NoDomain, name);
+    if (std::ranges::count(head.parameters, ir::Mode::Append, &KernelHead::Parameter::mode) > 1)
+        refuse(signature, at, Diagnostic::SecondAppend, name);
     if (has(ir::Mode::Reduce) != head.is_reduce)
         refuse(signature, at, head.is_reduce ? Diagnostic::ReduceWithoutResult : Diagnostic::MapWithReduce, name);
 }

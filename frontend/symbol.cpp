@@ -33,12 +33,11 @@ public:
         const std::string element = spelled.element ? type(*spelled.element) : "void";
         const std::string stream = " stream<" + element + ">";
         switch (spelled.mode) {
-        case ir::Mode::In: return "in" + stream;
-        case ir::Mode::Out: return "out" + stream;
-        case ir::Mode::InOut: return "inout" + stream;
+        case ir::Mode::Value: return element;
         case ir::Mode::Gather: return "gather(" + edge_rules_text(spelled.edges) + ")" + stream;
         case ir::Mode::Reduce: return "reduce(" + operation + identity(spelled) + ") " + element;
-        default: return element;
+        case ir::Mode::Scan: return "scan(" + operation + identity(spelled) + ")" + stream;
+        default: return std::string(spelling(spelled.mode)) + stream;
         }
     }
 

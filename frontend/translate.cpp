@@ -47,8 +47,8 @@ public:
     Splitter(Context &context, Signatures &signatures)
         : context_(context), signatures_(signatures), host_(context, signatures) {}
 
-    /// Returns the sequences of kernel calls in the host code.
-    std::vector<ir::Sequence> parse(Parser &parser) {
+    /// Returns the program without its kernels.
+    ir::Program parse(Parser &parser) {
         parser.Initialize();
         const EnterExpressionEvaluationContext evaluated(context_.sema,
                                                          Sema::ExpressionEvaluationContext::PotentiallyEvaluated);
@@ -58,7 +58,7 @@ public:
              at_end = parser.ParseTopLevelDecl(group, imports))
             if (group) std::ranges::for_each(group.get(), [this](Decl *declaration) { take(*declaration); });
         for (Decl *weak : context_.sema.WeakTopLevelDecls()) generate(*weak);
-        return host_.take_sequences();
+        return host_.take_calls();
     }
 
     /// The definitions of host functions.
@@ -122,7 +122,7 @@ private:
 
         Signatures signatures(context, std::move(rewritten->heads), unit_hash(*tokens, preprocessor, options_));
         Splitter splitter(context, signatures);
-        program_.sequences = splitter.parse(parser);
+        program_ = splitter.parse(parser);
         context.has_c_errors = sema.getDiagnostics().hasUncompilableErrorOccurred();
         const std::vector<const Signature *> kernels = signatures.finish();
         for (const Signature *definition : kernels)

@@ -43,11 +43,11 @@ specifier : STORAGE | ATTRIBUTE parentheses | squares ;
 parameters : VOID | parameter (COMMA parameter)* ;
 
 parameter
-    : direction=(IN | OUT | INOUT) streamType name?                 # ElementParameter
-    | gather                                                        # GatherParameter
-    | REDUCE LPAREN reduction RPAREN text                           # ReduceParameter
-    | (SCAN parentheses | SCATTER | APPEND) streamType name?        # LaterParameter
-    | text                                                          # ValueParameter
+    : direction=(IN | OUT | INOUT | SCATTER | APPEND) streamType name?  # StreamParameter
+    | gather                                                            # GatherParameter
+    | REDUCE LPAREN reduction RPAREN text                               # ReduceParameter
+    | SCAN LPAREN reduction RPAREN streamType name?                     # ScanParameter
+    | text                                                              # ValueParameter
     ;
 
 // gather(clamp, wrap) stream<float> s

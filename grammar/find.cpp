@@ -1,9 +1,10 @@
 // One pass over a translation unit, which starts the parser wherever the tokens could not be C.
+#include "grammar/effect_calls.h"
 #include "grammar/parser.h"
 #include "grammar/stream_calls.h"
 
 #include <algorithm>
-#include <set>
+#include <map>
 
 namespace sprat::grammar {
 namespace {
@@ -29,10 +30,14 @@ private:
         if (word == "stream" && tokens_.is(index + 1, "<") && could_be_stream_type(index)) return stream_type(index);
         if (word == "kernel" && starts_kernel(index)) return kernel(index);
         if (word == "gather" && starts_stream_parameter(index)) return helper_parameter(index);
+        if (tokens_.is_any(index, {"scan", "scatter", "append"}) && starts_stream_parameter(index))
+            return mistake(MistakeKind::ParameterSyntax, index);
         if (starts_later_construct(index)) return mistake(MistakeKind::LaterConstruct, index);
         if (tokens_.is(index + 1, "(") && find_stream_call(word)) return stream_call(index);
         if (!is_in_body(index)) return index + 1;
-        if ((word == "indexof" || word == "extentof") && tokens_.is(index + 1, "(")) return position_call(index);
+        if ((word == "indexof" || word == "extentof") && tokens_.is(index + 1, "("))
+            return body_call(index, syntax_.position_calls);
+        if (starts_effect_call(index)) return body_call(index, syntax_.effect_calls);
         return stream_parameters_.contains(word) ? gather_read(index) : index + 1;
     }
 
@@ -86,8 +91,8 @@ private:
         if (tokens_.is(head->kind, "task")) return skip(range, MistakeKind::LaterConstruct, head->kind);
         for (const Parameter &parameter : head->parameters) {
             const Index first = parameter.tokens.begin;
-            if (parameter.mode == Mode::Later) return skip(range, MistakeKind::LaterConstruct, first);
-            if (parameter.mode == Mode::Value && tokens_.is(first, "reduce") && tokens_.is(first + 1, "("))
+            if (parameter.mode == Mode::Value && tokens_.is_any(first, {"reduce", "scan"}) &&
+                tokens_.is(first + 1, "("))
                 return skip(range, MistakeKind::ReduceSyntax, first);
             if (is_malformed(parameter)) return skip(range, MistakeKind::ParameterSyntax, first);
         }
@@ -110,10 +115,10 @@ private:
         return parameter->tokens.end;
     }
 
-    Index position_call(Index index) {
+    Index body_call(Index index, std::vector<Call> &calls) {
         const auto call = parser_.call(with_arguments(index));
         if (!call) return mistake(MistakeKind::CallSyntax, index);
-        syntax_.position_calls.push_back(*call);
+        calls.push_back(*call);
         return index + 1;
     }
 
@@ -147,7 +152,7 @@ private:
 
     void add_stream_parameter(const Parameter &parameter) {
         if (parameter.type && !parameter.declaration.empty())
-            stream_parameters_.insert(tokens_[parameter.declaration.begin].spelling);
+            stream_parameters_.emplace(tokens_[parameter.declaration.begin].spelling, parameter.mode);
     }
 
     // ---- What could not be C ----
@@ -179,9 +184,17 @@ private:
         return tokens_.is_any(index - 1, {"(", ","}) && tokens_.is(type, "stream") && tokens_.is(type + 1, "<");
     }
 
+    /// CUDA's habit of passing an address is found too, so that it can be corrected.
+    bool starts_effect_call(Index index) const {
+        if (!tokens_.is(index + 1, "(") || !find_effect_call(tokens_[index].spelling)) return false;
+        Index first = index + 2;
+        while (tokens_.is_any(first, {"(", "&"})) ++first;
+        const auto found = tokens_.is(first, Category::Name) ? stream_parameters_.find(tokens_[first].spelling)
+                                                             : stream_parameters_.end();
+        return found != stream_parameters_.end() && (found->second == Mode::Scatter || found->second == Mode::Append);
+    }
+
     bool starts_later_construct(Index index) {
-        if (tokens_.is(index, "streamSort")) return tokens_.is(index + 1, "(");
-        if (tokens_.is_any(index, {"scatter", "scan", "append"})) return starts_stream_parameter(index);
         const bool is_variant = tokens_.is(index, "variant") && tokens_.is(index + 5, "=");
         const bool is_pipeline = tokens_.is(index, "pipeline") && tokens_.is_any(index + 1, {"for", "while"});
         return (is_variant || is_pipeline) && parser_.is_later_construct(index);
@@ -193,7 +206,7 @@ private:
         for (Index index = begin; index < end; ++index)
             if (tokens_.is(index, "...") || (tokens_.is(index, "stream") && tokens_.is(index + 1, "<"))) return true;
         return parameter.mode == Mode::Value && end - begin > 2 &&
-               tokens_.is_any(begin, {"in", "out", "inout", "gather", "reduce"});
+               tokens_.is_any(begin, {"in", "out", "inout", "gather", "reduce", "scan", "scatter", "append"});
     }
 
     // ---- Enough of C's declarations to tell them from expressions ----
@@ -270,7 +283,7 @@ private:
     Parser parser_;
     Syntax syntax_;
     Range body_; ///< Of the latest kernel or helper with a gather parameter
-    std::set<std::string_view> stream_parameters_;
+    std::map<std::string_view, Mode> stream_parameters_;
 };
 
 } // namespace

@@ -134,25 +134,34 @@ Parameter gather_of(Rules::GatherContext *rule) {
     return gather;
 }
 
-Parameter reduce_of(Rules::ReduceParameterContext *rule) {
-    Parameter reduce{Mode::Reduce, range_of(rule), range_of(rule->text())};
-    reduce.operation = index_of(rule->reduction());
-    if (auto *custom = dynamic_cast<Rules::CustomReductionContext *>(rule->reduction()))
-        reduce.identity = range_of(custom->text());
-    return reduce;
+Parameter with_reduction(Parameter parameter, Rules::ReductionContext *rule) {
+    parameter.operation = index_of(rule);
+    if (auto *custom = dynamic_cast<Rules::CustomReductionContext *>(rule))
+        parameter.identity = range_of(custom->text());
+    return parameter;
+}
+
+Mode mode_of(std::size_t direction) {
+    switch (direction) {
+    case Rules::IN: return Mode::In;
+    case Rules::OUT: return Mode::Out;
+    case Rules::INOUT: return Mode::InOut;
+    case Rules::SCATTER: return Mode::Scatter;
+    default: return Mode::Append;
+    }
 }
 
 Parameter parameter_of(Rules::ParameterContext *rule) {
-    if (auto *element = dynamic_cast<Rules::ElementParameterContext *>(rule)) {
-        const std::size_t direction = element->direction->getType();
-        const Mode written = direction == Rules::OUT ? Mode::Out : Mode::InOut;
-        return {direction == Rules::IN ? Mode::In : written, range_of(rule), range_of(element->name()),
-                stream_type_of(element->streamType())};
-    }
+    if (auto *stream = dynamic_cast<Rules::StreamParameterContext *>(rule))
+        return {mode_of(stream->direction->getType()), range_of(rule), range_of(stream->name()),
+                stream_type_of(stream->streamType())};
     if (auto *gather = dynamic_cast<Rules::GatherParameterContext *>(rule)) return gather_of(gather->gather());
-    if (auto *reduce = dynamic_cast<Rules::ReduceParameterContext *>(rule)) return reduce_of(reduce);
-    const bool is_value = dynamic_cast<Rules::ValueParameterContext *>(rule) != nullptr;
-    return {is_value ? Mode::Value : Mode::Later, range_of(rule), range_of(rule)};
+    if (auto *reduce = dynamic_cast<Rules::ReduceParameterContext *>(rule))
+        return with_reduction({Mode::Reduce, range_of(rule), range_of(reduce->text())}, reduce->reduction());
+    if (auto *scan = dynamic_cast<Rules::ScanParameterContext *>(rule))
+        return with_reduction({Mode::Scan, range_of(rule), range_of(scan->name()), stream_type_of(scan->streamType())},
+                              scan->reduction());
+    return {Mode::Value, range_of(rule), range_of(rule)};
 }
 
 } // namespace

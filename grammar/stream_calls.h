@@ -24,6 +24,7 @@ enum class StreamCall : std::uint8_t {
     Extent,
     Length,
     Sync,
+    Sort,
     Declare ///< What `stream<T> a(n)` does; it has no name to be called by
 };
 
@@ -34,13 +35,14 @@ struct StreamCallForm {
     unsigned fixed;             ///< How many it always has, not counting a type
     unsigned per_dimension;     ///< How many more it has for each dimension
     bool has_value;
+    unsigned optional = 0; ///< How many more it may have
 
     bool takes_type() const { return call == StreamCall::Alloc || call == StreamCall::Wrap; }
 };
 
 inline constexpr unsigned max_rank = 4;
 
-inline constexpr std::array<StreamCallForm, 16> stream_calls = {{
+inline constexpr std::array<StreamCallForm, 17> stream_calls = {{
     {StreamCall::Read, "streamRead", "stream, pointer", 2, 0, false},
     {StreamCall::Write, "streamWrite", "stream, pointer", 2, 0, false},
     {StreamCall::Get, "streamGet", "stream, index, ...", 1, 1, true},
@@ -57,6 +59,7 @@ inline constexpr std::array<StreamCallForm, 16> stream_calls = {{
     {StreamCall::Extent, "streamExtent", "stream, dimension", 2, 0, true},
     {StreamCall::Length, "streamLength", "stream", 1, 0, true},
     {StreamCall::Sync, "streamSync", "", 0, 0, false},
+    {StreamCall::Sort, "streamSort", "keys) or streamSort(keys, values", 1, 0, false, 1},
 }};
 
 /// Null if this is not the name of a stream call.

@@ -20,7 +20,7 @@ struct ShapedDeclarator {
     Index close;
 };
 
-/// A stream call, indexof or extentof.
+/// A stream call, or one of those that only kernels have.
 struct Call {
     Index name;
     std::optional<Range> element; ///< The type that streamAlloc and streamWrap take before their arguments
@@ -28,16 +28,16 @@ struct Call {
     Index close;
 };
 
-enum class Mode : std::uint8_t { Value, In, Out, InOut, Gather, Reduce, Later };
+enum class Mode : std::uint8_t { Value, In, Out, InOut, Gather, Reduce, Scan, Scatter, Append };
 
 struct Parameter {
     Mode mode;
     Range tokens;
     Range declaration;              ///< What is plain C: a stream's name if it has one, or else a type and a name
-    std::optional<StreamType> type; ///< In, Out, InOut and Gather
+    std::optional<StreamType> type; ///< All but Value and Reduce
     std::vector<Index> edges;       ///< Gather
-    Index operation = 0;            ///< Reduce: the operator or the function
-    Range identity;                 ///< Reduce with a function
+    Index operation = 0;            ///< Reduce and Scan: the operator or the function
+    Range identity;                 ///< Those with a function
 };
 
 struct KernelHead {
@@ -89,6 +89,7 @@ struct Syntax {
     std::vector<Parameter> helper_gathers;
     std::vector<GatherRead> gather_reads;
     std::vector<Call> position_calls; ///< indexof and extentof
+    std::vector<Call> effect_calls;   ///< push and the atomics
     std::vector<Mistake> mistakes;
 };
 

@@ -50,7 +50,7 @@ std::string_view spelling(BinaryOp op);
 /// A library function; see ir/builtins.h.
 struct Builtin;
 
-enum class CheckKind : std::uint8_t { Divisor, Array, Gather };
+enum class CheckKind : std::uint8_t { Divisor, Array, Gather, Scatter, Conflict };
 
 // What a node does. Its operands are listed beside it.
 namespace op {

@@ -3,7 +3,8 @@
 namespace sprat::ir {
 
 std::string_view spelling(Mode mode) {
-    static constexpr std::string_view words[] = {"value", "in", "out", "inout", "gather", "reduce"};
+    static constexpr std::string_view words[] = {"value",  "in",   "out",     "inout", "gather",
+                                                 "reduce", "scan", "scatter", "append"};
     return words[static_cast<std::size_t>(mode)];
 }
 
@@ -15,6 +16,16 @@ std::string_view spelling(EdgeRule rule) {
 std::string_view spelling(ReduceOp op) {
     static constexpr std::string_view words[] = {"+", "*", "min", "max", "&", "|", "^", "&&", "||"};
     return words[static_cast<std::size_t>(op)];
+}
+
+std::string_view spelling(UpdateOp op) {
+    static constexpr std::string_view words[] = {
+        "=", "+=", "&=", "|=", "^=", "atomicMin", "atomicMax", "atomicExch", "atomicCAS", "atomicLoad"};
+    return words[static_cast<std::size_t>(op)];
+}
+
+std::string Sort::symbol() const {
+    return "streamSort(" + std::string(c_name(key)) + ", " + std::to_string(value_bytes) + ")";
 }
 
 EdgeRule Parameter::edge(std::size_t dimension) const {

@@ -52,8 +52,29 @@ struct Print {
     std::optional<VariableId> result; ///< An I32 that is assigned printf's value
 };
 
+enum class UpdateOp : std::uint8_t { Assign, Add, BitAnd, BitOr, BitXor, Min, Max, Exchange, CompareExchange, Load };
+
+/// One indivisible access to a scatter parameter's element, or to a part of it.
+struct Update {
+    ParameterId parameter;
+    UpdateOp op;
+    Type type; ///< Of that part
+    std::vector<bool> absolute;
+    std::vector<Expr> subscripts; ///< As for a gather
+    Expr offset;                  ///< I64: how many bytes into the element the part starts
+    std::vector<Expr> values;     ///< None for Load; for CompareExchange, the expected one first
+    Expr result;                  ///< Null, or a variable that is assigned the value before, and nothing else
+    Expr lanes;                   ///< Those that take part. Made by mask_lanes
+    std::optional<int> dropped_check, conflict_check;
+};
+
+struct Push {
+    ParameterId parameter;
+    Expr value;
+};
+
 struct Statement {
-    std::variant<Declare, Assign, If, Scope, Loop, Leave, Print> form;
+    std::variant<Declare, Assign, If, Scope, Loop, Leave, Print, Update, Push> form;
     Location location;
 
     template <class Form> const Form *as() const { return std::get_if<Form>(&form); }
@@ -65,7 +86,7 @@ struct Variable {
     std::optional<Bytes> constant; ///< Set for a const global or static, which has no Declare and is never assigned
 };
 
-enum class Mode : std::uint8_t { Value, In, Out, InOut, Gather, Reduce };
+enum class Mode : std::uint8_t { Value, In, Out, InOut, Gather, Reduce, Scan, Scatter, Append };
 enum class EdgeRule : std::uint8_t { Clamp, Zero, Wrap, Mirror, Halo };
 enum class ReduceOp : std::uint8_t { Add, Multiply, Min, Max, BitAnd, BitOr, BitXor, And, Or };
 
@@ -82,15 +103,21 @@ using Reduction = std::variant<ReduceOp, Combiner>;
 std::string_view spelling(Mode mode);
 std::string_view spelling(EdgeRule rule);
 std::string_view spelling(ReduceOp op);
+std::string_view spelling(UpdateOp op);
+
+/// Whether a parameter's argument has a shape of its own, and the body no variable for its element.
+inline bool has_own_shape(Mode mode) { return mode == Mode::Gather || mode == Mode::Scatter || mode == Mode::Append; }
 
 struct Parameter {
     std::string name;
     Mode mode;
-    std::optional<Type> element;        ///< Nothing for stream<void>
-    std::optional<VariableId> variable; ///< This element or value, with no Declare. Nothing for gather and void
-    std::vector<EdgeRule> edges;        ///< Gather, as written: none, one for all dimensions, or one for each
+    std::optional<Type> element; ///< Nothing for stream<void>
+    std::optional<VariableId>
+        variable; ///< This element or value, with no Declare. Nothing for void, or with a shape of its own
+    std::vector<EdgeRule> edges; ///< Gather, as written: none, one for all dimensions, or one for each
     std::optional<Reduction> reduction;
-    bool is_optional = false; ///< Out: a launch may give it nowhere to go
+    bool is_optional = false;         ///< Out: a launch may give it nowhere to go
+    std::optional<VariableId> pushed; ///< Append: whether `variable` was pushed. Both are made by hold_pushes
 
     const Combiner *combiner() const { return reduction ? std::get_if<Combiner>(&*reduction) : nullptr; }
     EdgeRule edge(std::size_t dimension) const;
@@ -118,7 +145,7 @@ struct Input {
 struct Check {
     CheckKind kind;
     Location location;
-    std::string subject; ///< The array or gather
+    std::string subject; ///< The array or parameter
 };
 
 struct Kernel {
@@ -161,10 +188,21 @@ struct CallSite {
 /// Calls that follow each other, with nothing between them that is seen to use a stream's data.
 using Sequence = std::vector<CallSite>;
 
+/// What streamSort needs for one type of keys and one size of values. Host code calls it as it does a kernel.
+struct Sort {
+    Scalar key;
+    long value_bytes;  ///< 0 without values
+    Location location; ///< Of its first use
+
+    /// The same in every translation unit, of whose copies the linker keeps one.
+    std::string symbol() const;
+};
+
 /// The kernels that one translation unit defines, and the calls that it makes.
 struct Program {
     std::vector<Kernel> kernels;
     std::vector<Sequence> sequences;
+    std::vector<Sort> sorts;
 };
 
 } // namespace sprat::ir

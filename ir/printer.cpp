@@ -79,6 +79,17 @@ private:
         line(fmt::format("{}printf({})", call.result ? name(*call.result) + " = " : "", fmt::join(arguments, ", ")));
     }
 
+    void print(const Update &update) {
+        std::string words = (update.result ? text(update.result) + " = " : "") + kernel_[update.parameter].name;
+        for (std::size_t d = 0; d < update.subscripts.size(); ++d)
+            words +=
+                update.absolute[d] ? "[[" + text(update.subscripts[d]) + "]]" : "[" + text(update.subscripts[d]) + "]";
+        words += fmt::format(" {} at {} {}", to_string(update.type), text(update.offset), spelling(update.op));
+        for (const Expr &value : update.values) words += " " + text(value);
+        line(update.lanes ? words + " where " + text(update.lanes) : words);
+    }
+    void print(const Push &push) { line("push " + kernel_[push.parameter].name + " " + text(push.value)); }
+
     std::string text(const Expr &expr) const {
         std::vector<std::string> x;
         x.reserve(expr->operands.size());

@@ -46,7 +46,7 @@ Bytes identity_of(const Parameter &result) {
 
 bool reduces_in_any_order(const Kernel &kernel) {
     return std::ranges::all_of(kernel.parameters, [](const Parameter &parameter) {
-        if (!parameter.reduction) return true;
+        if (parameter.mode != Mode::Reduce) return true;
         if (parameter.combiner()) return false;
         const ReduceOp op = std::get<ReduceOp>(*parameter.reduction);
         return !is_floating(parameter.element->scalar()) || (op != ReduceOp::Add && op != ReduceOp::Multiply);

@@ -6,7 +6,7 @@ namespace sprat::ir {
 
 bool reduces(const Kernel &kernel);
 
-/// What a reduce parameter starts at.
+/// What a reduce or scan parameter starts at.
 Bytes identity_of(const Parameter &result);
 
 /// Whether every result has the same bits in whatever order its contributions are combined.

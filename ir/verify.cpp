@@ -30,7 +30,8 @@ public:
 
     std::optional<std::string> run() && {
         for (const Parameter &parameter : kernel_.parameters) {
-            require(parameter.reduction.has_value() == (parameter.mode == Mode::Reduce), "a misplaced reduction");
+            require(parameter.reduction.has_value() == (parameter.mode == Mode::Reduce || parameter.mode == Mode::Scan),
+                    "a misplaced reduction");
             const Combiner *combiner = parameter.combiner();
             if (!combiner) continue;
             require(std::ssize(combiner->identity) == parameter.element->size(), "an identity of the wrong size");
@@ -41,6 +42,7 @@ public:
         for (const Parameter &parameter : kernel_.parameters) {
             if (!parameter.variable) continue;
             visible_.insert(*parameter.variable);
+            if (parameter.pushed) visible_.insert(*parameter.pushed);
             if (parameter.mode == Mode::Value || parameter.mode == Mode::In) read_only_.insert(*parameter.variable);
         }
         for (const Input &input : kernel_.inputs) visible_.insert(input.variable);
@@ -89,6 +91,22 @@ private:
     }
     void check(const Leave &leave) { require(open_.contains(leave.label), "a jump to no enclosing label"); }
     void check(const Print &print) { require(!print.arguments.empty(), "printf without a format"); }
+    void check(const Update &update) {
+        const auto is_long = [](const Expr &expr) { return expr->type == Scalar::I64; };
+        const auto fits = [&](const Expr &expr) { return expr->type == update.type; };
+        require(kernel_[update.parameter].mode == Mode::Scatter && update.subscripts.size() == update.absolute.size() &&
+                    std::ranges::all_of(update.subscripts, is_long) && is_long(update.offset),
+                "a malformed scatter");
+        const std::size_t values = update.op == UpdateOp::Load ? 0 : update.op == UpdateOp::CompareExchange ? 2 : 1;
+        require(update.values.size() == values && std::ranges::all_of(update.values, fits) &&
+                    (!update.result || (update.result->as<op::Read>() && fits(update.result))) &&
+                    (update.op == UpdateOp::Assign || is_promoted(update.type)),
+                "a mistyped scatter");
+    }
+    void check(const Push &push) {
+        const Parameter &stream = kernel_[push.parameter];
+        require(stream.mode == Mode::Append && push.value->type == stream.element, "a mistyped push");
+    }
 
     void check(const Node &node) {
         const std::vector<Expr> &x = node.operands;

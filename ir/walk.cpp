@@ -18,7 +18,15 @@ template <class Part, class Whole> std::vector<Part *> list_expressions(Whole &s
     if (auto *declare = std::get_if<Declare>(&statement.form); declare && declare->value) return {&declare->value};
     if (auto *assign = std::get_if<Assign>(&statement.form)) return {&assign->place, &assign->value};
     if (auto *branch = std::get_if<If>(&statement.form)) return {&branch->condition};
+    if (auto *push = std::get_if<Push>(&statement.form)) return {&push->value};
     std::vector<Part *> found;
+    if (auto *update = std::get_if<Update>(&statement.form)) {
+        for (auto &subscript : update->subscripts) found.push_back(&subscript);
+        found.push_back(&update->offset);
+        for (auto &value : update->values) found.push_back(&value);
+        for (auto *optional : {&update->result, &update->lanes})
+            if (*optional) found.push_back(optional);
+    }
     if (auto *print = std::get_if<Print>(&statement.form))
         for (auto &argument : print->arguments)
             if (auto *value = std::get_if<Expr>(&argument)) found.push_back(value);

@@ -39,6 +39,12 @@ using Rewriter = std::function<Expr(const Expr &)>;
 Expr rewrite(const Expr &expr, const Rewriter &replace);
 void rewrite(Block &block, const Rewriter &replace);
 
+template <class Form> void for_each(const Block &block, const std::function<void(const Form &)> &visit) {
+    for_each_statement(block, [&](const Statement &statement) {
+        if (const Form *form = statement.as<Form>()) visit(*form);
+    });
+}
+
 template <class Form> bool contains(const Block &block) {
     bool found = false;
     for_each_statement(block, [&](const Statement &statement) { found = found || statement.as<Form>(); });

@@ -16,10 +16,12 @@ sprat_component(runtime
     calls/call_check.cpp
     calls/call_runner.cpp
     calls/engine.cpp
+    calls/irregular.cpp
     calls/launcher.cpp
     calls/operands.cpp
     calls/recovery.cpp
     calls/reduction.cpp
+    calls/sorting.cpp
     calls/tiling.cpp
     calls/window.cpp
     devices/cpu/chain.cpp

@@ -38,6 +38,11 @@ struct Metered {
     Seconds computing, transferring;
 };
 
+/// A reduction or a sort takes several launches.
+inline bool begins_call(const SpratKernel &kernel, const SpratDomain &launch) {
+    return kernel.combine != &kernel && launch.round == 0;
+}
+
 /// A processor and its memory. Work takes effect in the order it was given, but may still be running when a
 /// function returns. One thread at a time calls these. A fault throws DeviceFault.
 class Device {

@@ -217,9 +217,13 @@ long Runtime::length(const SpratStream &stream) const {
     return streams_.resolve(stream, "streamLength").layout.length();
 }
 
-void Runtime::call(SpratSite site, const SpratKernel &kernel, const SpratArgument *arguments) {
-    submit(Operation::Kind::Call, site, nullptr,
-           [&](Operation &call) { check_call(streams_, kernel, arguments, call); });
+long Runtime::call(SpratSite site, const SpratKernel &kernel, const SpratArgument *arguments) {
+    long appended = 0;
+    submit(Operation::Kind::Call, site, nullptr, [&](Operation &call) {
+        check_call(streams_, kernel, arguments, call);
+        call.appended = appends(kernel) ? &appended : nullptr;
+    });
+    return appended;
 }
 
 void Runtime::sync() {

@@ -39,7 +39,8 @@ public:
     [[nodiscard]] long extent(const SpratStream &stream, long dimension) const;
     [[nodiscard]] long length(const SpratStream &stream) const;
 
-    void call(SpratSite site, const SpratKernel &kernel, const SpratArgument *arguments);
+    /// Returns how many values the kernel appended.
+    long call(SpratSite site, const SpratKernel &kernel, const SpratArgument *arguments);
     void sync();
 
     /// See Window.

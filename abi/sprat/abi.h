@@ -39,7 +39,7 @@ enum { SPRAT_AXES = 4, SPRAT_MAX_LANES = 128, SPRAT_LAUNCH_ALIGNMENT = 16 };
 /* The first thing that a checked kernel found, in row-major order of the domain. */
 typedef struct SpratFinding {
     unsigned long long element; /* row-major position; the runtime starts it at ~0, which means "nothing" */
-    long value, limit;          /* the subscript, and the extent that it missed */
+    long value, limit;          /* the subscript, and the extent that it missed; or the rival element */
     int check;                  /* an index into SpratKernel.checks */
     int lock;                   /* starts at 0 */
 } SpratFinding;
@@ -62,6 +62,9 @@ typedef struct SpratDomain {
     int sweeps;             /* a pass of sweeps: how many */
     SpratFinding *finding;  /* kernels with checks */
     long start[SPRAT_AXES]; /* where the first tile begins: zeros, except where a CPU runs part of a map */
+    unsigned long long
+        *state; /* an ordered kernel or a sort: zeroed words, of which the first counts the tiles begun */
+    long round; /* a sort: see SpratSort */
 } SpratDomain;
 
 /* The operand of an in, out, inout or reduce parameter. A stream<void> has none. */
@@ -79,6 +82,60 @@ typedef struct SpratWindow {
     long extent[SPRAT_MAX_RANK];            /* what extentof gives: by dimension, not by axis */
 } SpratWindow;
 
+/* ---- Scans, appends, scatters and sorts ----
+ *
+ * A kernel that scans, or appends in order, is *ordered*. Its tiles are runs of the row-major order, and begin in that
+ * order. Each publishes its total on a *chain*, where later ones wait for it: see prelude/irregular/chain.h. Its reduce
+ * parameters are stored like out parameters, for its `combine` to reduce.
+ *
+ * A scan cuts each row into *parts* of SPRAT_PART elements, those into 32 runs, and those into 32 groups of 4.
+ *   - A group is scanned from left to right, starting from the identity.
+ *   - Each element then takes in, on its left, what precedes its group in the run; then, if the row is longer than a
+ *     run, what precedes its run in the part; then, if it is longer than a part, what the chain has before its part.
+ *   - What precedes one of 32 is the identity for the first. For the others it is found from the last values of those
+ *     before, by letting each take in the one at distance 1, then 2, 4, 8 and 16.
+ * Every processor does exactly this, so a row's bits depend on that row alone.
+ *
+ * On a CPU an ordered tile is whole rows, or part of one, which for a scan is a multiple of SPRAT_PART. On a GPU it is
+ * one part, or as many rows as fit in one when each is given `lanes` places, a power of two; tiles[2] then covers the
+ * rows of all planes. */
+enum { SPRAT_PART = 4096, SPRAT_STAGE_BYTES = 1 << 18 /* what a CPU's tile can hold back of its output */ };
+
+/* The 8-byte words in a chain of `count` values of `size` bytes. Hundreds of a GPU's blocks wait for the same few
+ * values, so each has cache lines of its own. */
+#define SPRAT_CHAIN_WORDS(count, size) (((count) + (count) / 31) * (((size) + 63) / 64 * 16))
+
+typedef struct SpratScan {
+    SpratElements elements;
+    unsigned long long *chains; /* zeroed; one for each row, of its parts, if it has several */
+} SpratScan;
+
+typedef struct SpratAppend {
+    void *target;
+    long extent[1];
+    long *count;               /* zeroed; it ends as the number of pushes, even if they do not fit */
+    unsigned long long *chain; /* zeroed; of the tiles' counts, as longs, if the kernel keeps their order */
+} SpratAppend;
+
+/* Which element last assigned to a place, counting from 1. */
+typedef struct SpratOwner {
+    long element;
+    int lock;
+} SpratOwner;
+
+typedef struct SpratScatter {
+    SpratWindow window; /* its bounds are the argument's own, and may be empty */
+    long span;          /* from its first element to beyond its last */
+    SpratOwner *owners; /* zeroed; the parameter's `owners` for each element of the span */
+} SpratScatter;
+
+/* A sort is a kernel whose inout parameters are the keys and perhaps the values. Round 0 counts the keys' bytes. Round
+ * r then moves both from `source` to `target`, in the order of byte r - 1. The domain's `state` points to this. */
+typedef struct SpratSort {
+    unsigned long long begun[9];       /* the tiles of each round */
+    unsigned long long totals[8][256]; /* then come 256 words for each tile */
+} SpratSort;
+
 /* The operand of a value parameter is this, with the value's own bytes SPRAT_VALUE_OFFSET after its start. */
 typedef struct SpratValue {
     const void *source; /* the element of a one-element stream, or null to use the bytes that follow */
@@ -87,7 +144,17 @@ enum { SPRAT_VALUE_OFFSET = 16 };
 
 /* ---- Kernels: what the compiler tells the runtime ---- */
 
-typedef enum SpratMode { SPRAT_VALUE, SPRAT_IN, SPRAT_OUT, SPRAT_INOUT, SPRAT_GATHER, SPRAT_REDUCE } SpratMode;
+typedef enum SpratMode {
+    SPRAT_VALUE,
+    SPRAT_IN,
+    SPRAT_OUT,
+    SPRAT_INOUT,
+    SPRAT_GATHER,
+    SPRAT_REDUCE,
+    SPRAT_SCAN,
+    SPRAT_SCATTER,
+    SPRAT_APPEND
+} SpratMode;
 
 /* Where a gather reads along one axis, before its edge rule. */
 typedef struct SpratReach {
@@ -102,20 +169,27 @@ typedef struct SpratParameter {
     SpratMode mode;
     long element_size;            /* 0 for stream<void> */
     long offset;                  /* of its operand in a launch */
-    int min_rank, max_rank;       /* gather: the ranks that its argument may have */
-    int has_domain_rank;          /* gather: its argument must have the domain's rank */
+    int min_rank, max_rank;       /* gather, scatter, append: the ranks that its argument may have */
+    int has_domain_rank;          /* gather, scatter: its argument must have the domain's rank */
     SpratReach reach[SPRAT_AXES]; /* gather */
-    const void *identity;         /* reduce: element_size bytes */
+    const void *identity;         /* reduce, scan: element_size bytes */
     SpratKind element_kind;
+    long owners; /* scatter: in how many places of an element --check watches for conflicts */
 } SpratParameter;
 
-typedef enum SpratCheckKind { SPRAT_CHECK_DIVISOR, SPRAT_CHECK_ARRAY, SPRAT_CHECK_GATHER } SpratCheckKind;
+typedef enum SpratCheckKind {
+    SPRAT_CHECK_DIVISOR,
+    SPRAT_CHECK_ARRAY,
+    SPRAT_CHECK_GATHER,
+    SPRAT_CHECK_SCATTER,
+    SPRAT_CHECK_CONFLICT
+} SpratCheckKind;
 
 /* A place where a kernel built with --check may find something. */
 typedef struct SpratCheck {
     SpratCheckKind kind;
     SpratSite site;
-    const char *subject; /* the array or gather parameter, or "" */
+    const char *subject; /* the array or parameter, or "" */
 } SpratCheck;
 
 /* A loop in a kernel whose length follows an extent or an integer value parameter. The work for one element is
@@ -133,23 +207,29 @@ typedef enum SpratInstructionSet { SPRAT_X86_64, SPRAT_AVX2, SPRAT_AVX512, SPRAT
 typedef void SpratCpuEntry(const void *launch, long first, long last);
 
 enum {
-    SPRAT_KERNEL_PRINTS = 1,            /* runs on one CPU thread, tile after tile, before its call returns */
-    SPRAT_KERNEL_POSITION_BLIND = 2,    /* uses no index, extent or gather, so a map's axes may be merged */
-    SPRAT_KERNEL_ANY_ORDER = 4,         /* its reductions give the same bits under every tiling */
-    SPRAT_KERNEL_UNEVEN = 8,            /* has a loop whose length may differ between elements or calls */
-    SPRAT_KERNEL_FAST_MATH = 16,        /* may run with subnormals flushed */
-    SPRAT_KERNEL_NEEDS_OWN_EXTENTS = 32 /* has a loop that might not end if tried on a smaller domain */
+    SPRAT_KERNEL_PRINTS = 1,             /* runs on one CPU thread, tile after tile, before its call returns */
+    SPRAT_KERNEL_POSITION_BLIND = 2,     /* uses no index, extent or gather, so a map's axes may be merged */
+    SPRAT_KERNEL_ANY_ORDER = 4,          /* its reductions give the same bits under every tiling */
+    SPRAT_KERNEL_UNEVEN = 8,             /* has a loop whose length may differ between elements or calls */
+    SPRAT_KERNEL_FAST_MATH = 16,         /* may run with subnormals flushed */
+    SPRAT_KERNEL_NEEDS_OWN_EXTENTS = 32, /* has a loop that might not end if tried on a smaller domain */
+    SPRAT_KERNEL_IRREGULAR = 64,         /* scans, scatters, appends or sorts, and so always runs alone */
+    SPRAT_KERNEL_ORDERED = 128,
+    SPRAT_KERNEL_EXPANDS = 256,  /* an element may push more than once */
+    SPRAT_KERNEL_HAS_BINS = 512, /* accumulates in copies of a scatter, so a GPU runs it in tiles, like a reduction */
+    SPRAT_KERNEL_SORTS = 1024
 };
 
-/* A GPU entry takes the launch by value as its one argument, in blocks of at most 256 threads.
+/* A GPU entry takes the launch by value as its one argument, in blocks of at most 256 threads, except a sort.
  *   Reduce: a one-dimensional grid of whole warps, with max(1, lanes / 4) threads for each tile.
+ *   Ordered: a block of 256 threads for each tile. Sort: one of SPRAT_SORT_THREADS, each with `gpu_pack` keys.
  *   Map: tiles are ignored. x runs along the columns, y along axis 2, and the grid's z along axes 0 and 1
  *     (blockDim.z is 1). y and z loop if the grid is too small.
  *   A map's compact entry is faster, but takes only launches whose y and z need no loop, whose extents, bounds and
  *     strides are all under SPRAT_COMPACT_LIMIT, and whose rank is at most `gpu_compact_axes` (or, if it is
  *     position-blind, whose earlier axes have extent 1). A thread takes `gpu_pack` consecutive columns; cover
  *     extent[3] + gpu_pack - 1 of them, since rows are shifted into alignment. */
-enum { SPRAT_COMPACT_LIMIT = 0x7fff0000 };
+enum { SPRAT_COMPACT_LIMIT = 0x7fff0000, SPRAT_SORT_THREADS = 512 };
 
 /* ---- Several calls in one launch ----
  *
@@ -287,7 +367,8 @@ typedef struct SpratArgument {
     int sprat_last_use; /* nothing will read what the stream holds after this call */
 } SpratArgument;
 
-void sprat_call(SpratSite site, const SpratKernel *kernel, const SpratArgument *arguments);
+/* Returns how many values the kernel appended, or 0. */
+long sprat_call(SpratSite site, const SpratKernel *kernel, const SpratArgument *arguments);
 
 /* ---- Libraries: where a run-time error becomes a SpratStatus, which these return ---- */
 

@@ -93,7 +93,7 @@ SpratStatus spratSync(void);
 
 /* One argument for the general form of a library's kernel, spratCall_NAME(operands), which takes one for each
  * parameter. It is a stream or, where that is null, the address of a value or of a result. A result with neither is
- * discarded. */
+ * discarded. A kernel that appends takes one more, with the address of a long for its count. */
 typedef struct SpratOperand {
     const SpratStream *stream;
     void *host;

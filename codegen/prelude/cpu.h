@@ -147,12 +147,11 @@ public:
                     }
     }
 
-private:
     /// One loop, since the optimiser prepares for each of a nest at a cost that a small tile never earns back.
     template <class Visit> SPRAT_FUNCTION void for_each_row(Visit visit) const {
         if (begin(1) >= end(1) || begin(2) >= end(2)) return;
         for (long i = begin(0), j = begin(1), k = begin(2); i < end(0);) {
-            visit(i, j, k);
+            SPRAT_INLINED visit(i, j, k);
             if (++k >= end(2)) {
                 k = begin(2);
                 if (++j >= end(1)) j = begin(1), ++i;
@@ -160,6 +159,7 @@ private:
         }
     }
 
+private:
     template <bool interior> SPRAT_FUNCTION Step<n, interior> step(long i, long j, long k, long column) const {
         if constexpr (n == 1)
             return {{{i, j, k}, column}};

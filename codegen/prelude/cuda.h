@@ -35,7 +35,11 @@ template <class T> SPRAT_FUNCTION T *aligned(T *element) {
 SPRAT_FUNCTION int count_ones(unsigned long x) { return __popcll(x); }
 SPRAT_FUNCTION int count_leading_zeros(unsigned long x) { return __clzll(static_cast<long long>(x)); }
 
-SPRAT_FUNCTION unsigned long long load_atomically(const volatile unsigned long long *place) { return *place; }
+SPRAT_FUNCTION unsigned long long load_atomically(const unsigned long long *place) {
+    unsigned long long value;
+    asm volatile("ld.relaxed.gpu.u64 %0, [%1];" : "=l"(value) : "l"(place) : "memory");
+    return value;
+}
 SPRAT_FUNCTION bool lower_atomically(unsigned long long *place, unsigned long long value) {
     return load_atomically(place) > value && atomicMin(place, value) > value;
 }
@@ -79,6 +83,19 @@ template <class T, int n, class Function> SPRAT_FUNCTION PackOf<T, n> each_lane(
 // A whole pack moves in wide accesses if it is aligned, which is the same for all the threads of a row.
 
 template <int n, class T> SPRAT_FUNCTION PackOf<T, n> load_pack(const T *from) {
+    if constexpr (sizeof(T) == 1 && n == 16) { // in words, or each byte would be unpacked twice
+        const auto *bytes = reinterpret_cast<const unsigned char *>(from);
+        uint4 words;
+        if (PackOf<T, n>::can_start_at(from))
+            words = *reinterpret_cast<const uint4 *>(from);
+        else
+            words = bit_cast<uint4>(each_lane<unsigned, 4>([&](int word) {
+                return bytes[4 * word] | bytes[4 * word + 1] << 8 | bytes[4 * word + 2] << 16 |
+                       unsigned(bytes[4 * word + 3]) << 24;
+            }));
+        const auto all = bit_cast<PackOf<unsigned, 4>>(words);
+        return each_lane<T, n>([&](int lane) { return T(__byte_perm(all[lane / 4], 0, 0x4440 + lane % 4)); });
+    }
     if (PackOf<T, n>::can_start_at(from)) return *reinterpret_cast<const PackOf<T, n> *>(from);
     return each_lane<T, n>([&](int lane) { return from[lane]; });
 }
@@ -312,6 +329,24 @@ public:
         });
     }
 
+    /// With no reduction to keep in order, a thread can take more elements at once, in fewer and wider loads.
+    template <int pack, class Body> SPRAT_FUNCTION void sweep_wide(Interior interior, Body body) const {
+        const long last = least(interior.last, end(last_axis)), columns = domain.extent[last_axis];
+        for_each_row([&](const long(&outer)[last_axis]) {
+            Position<long> at{{outer[0], outer[1], outer[2]}, begin(last_axis) + pack * member};
+#pragma unroll 1
+            for (; at.column < end(last_axis); at.column += pack * threads) {
+                if (at.column >= interior.first && at.column + pack <= last) {
+                    body(Step<pack, true>{at, columns});
+                    continue;
+                }
+#pragma unroll 1
+                for (long column = at.column; column < least(at.column + pack, end(last_axis)); ++column)
+                    body(Step<1, false>{{{outer[0], outer[1], outer[2]}, column}, columns});
+            }
+        });
+    }
+
     /// For a body that is too long to be worth n copies.
     template <class Body> SPRAT_FUNCTION void sweep(Body body) const {
         for_each_row([&](const long(&outer)[last_axis]) {
@@ -349,16 +384,20 @@ private:
 /// How far to unroll loops over a T's words or lanes: a small one then stays in registers, and a large one never does.
 template <class T> constexpr int unrolling = sizeof(T) <= 64 ? 16 : 1;
 
-/// The value that the thread `distance` further on in the warp holds.
-template <class T> SPRAT_FUNCTION T shuffle_down(const T &value, int distance) {
+template <class T, class Change> SPRAT_FUNCTION T word_by_word(const T &value, Change change) {
     constexpr int unrolled = unrolling<T>;
     unsigned words[(sizeof(T) + 3) / 4] = {};
     memcpy(words, &value, sizeof value);
 #pragma unroll unrolled
-    for (unsigned &word : words) word = __shfl_down_sync(~0U, word, distance);
+    for (unsigned &word : words) word = change(word);
     T result;
     memcpy(&result, words, sizeof result);
     return result;
+}
+
+/// The value that the thread `distance` further on in the warp holds.
+template <class T> SPRAT_FUNCTION T shuffle_down(const T &value, int distance) {
+    return word_by_word(value, [&](unsigned word) { return __shfl_down_sync(~0U, word, distance); });
 }
 
 /// One tile's share of a reduction, in the order that SpratDomain lays down.

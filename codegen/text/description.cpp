@@ -52,19 +52,22 @@ void write_parameter(const KernelPlan &kernel, std::size_t index, const Vocabula
         fields.push_back(fmt::format(".element_size = {}", parameter.element->size()));
         fields.push_back(fmt::format(".offset = __builtin_offsetof(Launch, {})", words.parameter(index)));
     }
-    if (parameter.mode == ir::Mode::Gather) {
+    if (has_own_shape(parameter.mode)) {
         const ir::GatherRanks &ranks = kernel.ranks.parameters[index];
         fields.push_back(fmt::format(".min_rank = {}, .max_rank = {}, .has_domain_rank = {:d}", ranks.range.min,
                                      ranks.range.max, ranks.is_domains));
-        fields.push_back(".reach = " + reach(kernel.written, index));
     }
+    if (parameter.mode == ir::Mode::Gather) fields.push_back(".reach = " + reach(kernel.written, index));
     if (parameter.reduction) fields.push_back(".identity = &" + words.identity(index));
     if (parameter.element) fields.push_back(fmt::format(".element_kind = SPRAT_KIND_{}", kind_of(*parameter.element)));
+    if (parameter.mode == ir::Mode::Scatter && !kernel.written.checks.empty())
+        fields.push_back(
+            fmt::format(".owners = {}", assigned_places(kernel.written, static_cast<ir::ParameterId>(index))));
     out.list("{", fields, "},");
 }
 
 void write_checks(const ir::Kernel &kernel, Writer &out) {
-    static constexpr std::string_view kinds[] = {"DIVISOR", "ARRAY", "GATHER"};
+    static constexpr std::string_view kinds[] = {"DIVISOR", "ARRAY", "GATHER", "SCATTER", "CONFLICT"};
     out.open("const SpratCheck checks[] =");
     for (const ir::Check &check : kernel.checks)
         out.line("{{SPRAT_CHECK_{}, {}, {}}},", kinds[static_cast<std::size_t>(check.kind)], site(check.location),
@@ -93,7 +96,8 @@ std::uint64_t fingerprint(const ir::Kernel &kernel, const Options &options) {
     return llvm::xxh3_64bits(text);
 }
 
-std::string flags(const ir::Kernel &kernel, const Options &options) {
+std::string flags(const KernelPlan &plan, const Options &options) {
+    const ir::Kernel &kernel = plan.written;
     std::vector<std::string_view> set;
     if (std::ranges::any_of(ir::bodies_of(kernel),
                             [](const ir::Block *body) { return ir::contains<ir::Print>(*body); }))
@@ -103,6 +107,10 @@ std::string flags(const ir::Kernel &kernel, const Options &options) {
     if (ir::contains<ir::Loop>(kernel.body)) set.emplace_back("SPRAT_KERNEL_UNEVEN");
     if (ir::needs_own_extents(kernel)) set.emplace_back("SPRAT_KERNEL_NEEDS_OWN_EXTENTS");
     if (options.fast_math) set.emplace_back("SPRAT_KERNEL_FAST_MATH");
+    if (ir::is_irregular(kernel)) set.emplace_back("SPRAT_KERNEL_IRREGULAR");
+    if (plan.is_ordered) set.emplace_back("SPRAT_KERNEL_ORDERED");
+    if (plan.appending == ir::Appending::Expansion) set.emplace_back("SPRAT_KERNEL_EXPANDS");
+    if (plan.has_bins) set.emplace_back("SPRAT_KERNEL_HAS_BINS");
     return set.empty() ? "0" : fmt::format("{}", fmt::join(set, " | "));
 }
 
@@ -117,8 +125,7 @@ void write_code_fields(const Plan &plan, const KernelPlan &kernel, const std::op
     } else {
         out.line(".gpu_image = {},", plan.gpu_image_symbol());
         out.line(".gpu_entry = \"{}\",", plan.entry_of(kernel));
-        if (kernel.gpu_compact_axes == 0) return;
-        out.line(".gpu_compact_entry = \"{}\",", plan.compact_entry_of(kernel));
+        if (kernel.gpu_compact_axes > 0) out.line(".gpu_compact_entry = \"{}\",", plan.compact_entry_of(kernel));
         out.line(".gpu_compact_axes = {}, .gpu_pack = {},", kernel.gpu_compact_axes, kernel.gpu_pack);
     }
 }
@@ -147,7 +154,7 @@ void write_description(const Plan &plan, const KernelPlan &kernel, const Vocabul
     out.line(".abi_version = SPRAT_ABI_VERSION,");
     out.line(".name = {},", ir::quoted(written.name));
     out.line(".site = {},", site(written.location));
-    out.line(".flags = {},", flags(written, plan.options));
+    out.line(".flags = {},", flags(kernel, plan.options));
     out.line(".min_rank = {}, .max_rank = {},", kernel.ranks.domain.min, kernel.ranks.domain.max);
     out.line(".parameter_count = {}, .parameters = parameters,", written.parameters.size());
     out.line(".launch_size = sizeof(Launch),");

@@ -14,6 +14,7 @@ struct Form {
     std::optional<int> rank;               ///< The domain's, if this version serves only one
     const ir::Uniformity *lanes = nullptr; ///< Null if it takes one element at a time
     const ir::Uniformity *rows = nullptr;  ///< Null unless it takes a Stack, and then what differs within that
+    std::string counting;                  ///< If the body runs twice, the condition under which it must change nothing
 
     template <class What> bool is_stacked(const What &what) const { return rows && rows->varies(what); }
     template <class What> bool varies(const What &what) const { return lanes && lanes->varies(what); }

@@ -1,7 +1,9 @@
 #include "codegen/text/functions.h"
 
 #include "codegen/text/expressions.h"
+#include "codegen/text/irregular.h"
 #include "codegen/text/statements.h"
+#include "ir/analyses/cost.h"
 #include "ir/passes/find_strides.h"
 #include "ir/walk.h"
 
@@ -14,8 +16,14 @@ using ir::Mode;
 
 std::string operand_type(const Form &form, const ir::Parameter &parameter) {
     const std::string element = form.words.type(*parameter.element);
-    if (parameter.mode != Mode::Gather)
-        return fmt::format("{}<{}>", parameter.mode == Mode::Value ? "Value" : "Elements", element);
+    switch (parameter.mode) {
+    case Mode::Gather: break;
+    case Mode::Value: return "Value<" + element + ">";
+    case Mode::Scan: return "Scanned<" + element + ">";
+    case Mode::Scatter: return "Targets<" + element + ">";
+    case Mode::Append: return "Appended<" + element + ">";
+    default: return "Elements<" + element + ">";
+    }
     static constexpr std::string_view rules[] = {"Clamp", "Zero", "Wrap", "Mirror", "Halo"};
     std::string type = "Window<" + element;
     for (std::size_t d = 0; d < std::max<std::size_t>(parameter.edges.size(), 1); ++d)
@@ -51,15 +59,24 @@ class FunctionWriter {
 public:
     FunctionWriter(const KernelPlan &plan, Form &form, Dialect dialect, std::string_view suffix, Writer &out)
         : plan_(plan), form_(form), kernel_(form.kernel), is_cuda_(dialect == Dialect::Cuda && !form.rows),
-          is_patch_(dialect == Dialect::Cuda && form.rows), suffix_(suffix), out_(out) {}
+          is_patch_(dialect == Dialect::Cuda && form.rows), suffix_(suffix), out_(out), irregular_(plan, form, out) {
+        for (std::size_t i = 0; i < kernel_.parameters.size(); ++i)
+            if (is_cuda_ && plan.appending == ir::Appending::Expansion && kernel_.parameters[i].mode == Mode::Append)
+                counted_ = form.words.parameter(i), form.counting = counted_ + ".is_counting()";
+    }
 
     void write_element() {
         std::vector<std::string> parameters{"const Launch &launch", place()};
         for (const ir::Input &input : kernel_.inputs) parameters.push_back(declaration(input.variable, false));
-        for (const ir::Parameter &parameter : kernel_.parameters)
+        for (std::size_t i = 0; i < kernel_.parameters.size(); ++i) {
+            const ir::Parameter &parameter = kernel_.parameters[i];
             if (parameter.variable)
                 parameters.push_back(
                     declaration(*parameter.variable, parameter.mode != Mode::Value && parameter.mode != Mode::In));
+            if (parameter.pushed) parameters.push_back(declaration(*parameter.pushed, true));
+            if (is_changed_by_calls(parameter))
+                parameters.push_back(object_type(plan_, form_, i) + " &" + form_.words.parameter(i));
+        }
         out_.attribute_to(kernel_.location);
         const std::string_view kind = plan_.is_optimised() ? "SPRAT_FUNCTION" : "[[clang::optnone]] static";
         out_.open_list(fmt::format("{} void element{}(", kind, suffix_), parameters, ")");
@@ -72,25 +89,24 @@ public:
     }
 
     void write_run(const std::map<std::size_t, std::string> &combiners) {
+        const bool takes_team = !is_cuda_ && is_irregular(kernel_);
         out_.attribute_to(kernel_.location);
         if (is_cuda_) out_.line("template <class Work>");
         if (is_patch_)
             out_.open("SPRAT_FUNCTION void run(const Launch &launch, const Thread<{}, {}> &tile)", plan_.gpu_pack,
                       plan_.gpu_compact_axes);
         else
-            out_.open("SPRAT_FUNCTION void run{}(const Launch &launch, const Work &tile)", suffix_);
+            out_.open("SPRAT_FUNCTION void run{}(const Launch &launch, const {})", suffix_,
+                      takes_team ? "Team &team" : "Work &tile");
         for (const Stream &value : streams({Mode::Value}))
             out_.line("const auto {0}{1} = launch.{1}.{2}();", value.is_small ? "" : "&", value.name,
                       value.is_small ? "copy" : "get");
-        for (const Stream &result : streams({Mode::Reduce})) {
-            totals_[result.index] = form_.words.fresh(result.name + "_total");
-            out_.line("Total<{}, {}, Work> {}(tile, {});", combiners.at(result.index),
-                      form_.words.type(*kernel_.parameters[result.index].element), totals_[result.index],
-                      form_.words.identity(result.index));
-        }
-        write_sweep();
-        for (const Stream &result : streams({Mode::Reduce}))
-            out_.line("{}.finish(launch.{});", totals_[result.index], result.name);
+        if (is_cuda_ && has_mode(kernel_, Mode::Scatter)) out_.line("const Team team{{launch.domain}};");
+        irregular_.begin_team();
+        if (takes_team) out_.open("team.take_tiles{}<Work>([&](const Work &tile)", plan_.is_ordered ? "_in_order" : "");
+        write_tile(combiners);
+        if (takes_team) out_.close(");");
+        irregular_.finish_team();
         out_.close();
         out_.blank_line();
     }
@@ -128,9 +144,35 @@ private:
                            by_reference ? "&" : "", form_.name(id));
     }
 
+    void write_tile(const std::map<std::size_t, std::string> &combiners) {
+        for (const Stream &result : totalled()) {
+            totals_[result.index] = form_.words.fresh(result.name + "_total");
+            out_.line("Total<{}, {}, Work> {}(tile, {});", combiners.at(result.index),
+                      form_.words.type(*kernel_.parameters[result.index].element), totals_[result.index],
+                      form_.words.identity(result.index));
+        }
+        irregular_.begin_tile(combiners);
+        if (!counted_.empty()) out_.open("_Pragma(\"unroll\") for (int pass = 0; pass < 2; ++pass)");
+        irregular_.specialise([this] { write_sweep(); });
+        if (!counted_.empty()) out_.line("{}.stop_counting();", counted_), out_.close();
+        irregular_.finish_tile();
+        for (const Stream &result : totalled()) out_.line("{}.finish(launch.{});", totals_[result.index], result.name);
+    }
+
+    /// An ordered kernel stores its contributions instead.
+    std::vector<Stream> totalled() const { return plan_.is_ordered ? std::vector<Stream>() : streams({Mode::Reduce}); }
+
+    void write_store(const Stream &stream) {
+        const std::string condition = kernel_.parameters[stream.index].is_optional ? "launch." + stream.name + ".target"
+                                      : form_.counting.empty()                     ? ""
+                                                                                   : "!" + form_.counting;
+        out_.line("{1}store(at, launch.{0}, {0});", stream.name, condition.empty() ? "" : "if (" + condition + ") ");
+    }
+
     void write_sweep() {
-        const std::vector<Stream> written = streams({Mode::Out, Mode::InOut});
-        const bool is_gpu_map = is_cuda_ && totals_.empty();
+        const std::vector<Stream> written =
+            plan_.is_ordered ? streams({Mode::Out, Mode::InOut, Mode::Reduce}) : streams({Mode::Out, Mode::InOut});
+        const bool is_gpu_map = is_cuda_ && !plan_.gpu_takes_tiles;
         const bool splits_rows = plan_.splits_rows && !(is_gpu_map && written.empty());
         if (is_patch_)
             out_.open("tile.sweep_patch([&](auto at)");
@@ -138,10 +180,14 @@ private:
             out_.open("tile.sweep_stacks([&](auto at)");
         else if (!splits_rows)
             out_.open("tile.sweep([&](auto at)");
+        else if (plan_.favours_bins && !is_cuda_ && !form_.lanes)
+            out_.open("sweep_unrolled(tile, [&](auto at)");
         else if (plan_.copies_ends && form_.lanes && form_.rank)
             out_.open("tile.sweep_stencil<{}>({}, [&](auto at)", *form_.rank, interior());
         else if (!is_cuda_ || is_gpu_map)
             out_.open("tile.sweep({}, [&](auto at)", interior());
+        else if (totals_.empty() && !plan_.is_ordered)
+            out_.open("tile.template sweep_wide<{}>({}, [&](auto at)", plan_.gpu_pack, interior());
         else
             out_.open("tile.template sweep<{}>({}, [&](auto at)", plan_.gpu_batch, interior());
         if (form_.rows) out_.line("const auto &stack = at;");
@@ -150,16 +196,16 @@ private:
             if (!is_cuda_ && !form_.rows && written.empty()) out_.line("fetch_ahead(at, launch.{});", stream.name);
         for (const Stream &stream : streams({Mode::In, Mode::InOut}))
             define(stream.variable, fmt::format("load(at, launch.{})", stream.name));
-        for (const Stream &stream : streams({Mode::Out}))
-            define(stream.variable, is_cuda_ ? "zeros<" + form_.type(stream.variable) + ">(at)" : "{}");
-        for (const Stream &result : streams({Mode::Reduce}))
+        for (const Stream &stream : streams({Mode::Out, Mode::Append})) {
+            define_zero(stream.variable);
+            if (const auto pushed = kernel_.parameters[stream.index].pushed) define_zero(*pushed);
+        }
+        for (const Stream &result : streams({Mode::Reduce, Mode::Scan}))
             define(result.variable, in_every_lane(result.variable, form_.words.identity(result.index)));
         write_element_call();
-        for (const Stream &stream : written)
-            out_.line("{1}store(at, launch.{0}, {0});", stream.name,
-                      kernel_.parameters[stream.index].is_optional ? "if (launch." + stream.name + ".target) " : "");
-        for (const Stream &result : streams({Mode::Reduce}))
-            out_.line("{}.take(at, {});", totals_[result.index], result.name);
+        for (const Stream &stream : written) write_store(stream);
+        for (const Stream &result : totalled()) out_.line("{}.take(at, {});", totals_[result.index], result.name);
+        irregular_.take_values();
         out_.close(is_gpu_map && splits_rows ? ", launch." + written.front().name + ");" : ");");
     }
 
@@ -215,10 +261,14 @@ private:
         std::vector<std::string> arguments{"launch", fmt::format("at{}", lane)};
         for (const ir::Input &input : kernel_.inputs)
             arguments.push_back(fmt::format("{}{}", form_.name(input.variable), lane));
-        for (const ir::Parameter &parameter : kernel_.parameters)
-            if (parameter.variable)
-                arguments.push_back(
-                    fmt::format("{}{}", form_.name(*parameter.variable), parameter.mode == Mode::Value ? "" : lane));
+        for (std::size_t i = 0; i < kernel_.parameters.size(); ++i) {
+            const ir::Parameter &parameter = kernel_.parameters[i];
+            for (const std::optional<ir::VariableId> &variable : {parameter.variable, parameter.pushed})
+                if (variable)
+                    arguments.push_back(
+                        fmt::format("{}{}", form_.name(*variable), parameter.mode == Mode::Value ? "" : lane));
+            if (is_changed_by_calls(parameter)) arguments.push_back(form_.words.parameter(i));
+        }
         if (is_cuda_) out_.open("at.for_each([&](int lane)");
         out_.list(fmt::format("element{}(", suffix_), arguments, ");");
         if (is_cuda_) out_.close(");");
@@ -229,11 +279,14 @@ private:
         return form_.varies(id) && kernel_[id].type != ir::Scalar::Bool ? form_.type(id) + "(" + value + ")" : value;
     }
 
+    void define_zero(ir::VariableId id) { define(id, is_cuda_ ? "zeros<" + form_.type(id) + ">(at)" : "{}"); }
+
     void define(ir::VariableId id, const std::string &value) {
         if (is_cuda_)
             out_.line("auto {} = {};", form_.name(id), value);
         else
-            out_.line("{}", definition_text(form_, id, form_.type(id) == "Mask" ? "Mask(" + value + ")" : value));
+            out_.line("{}", definition_text(form_, id,
+                                            form_.type(id) == "Mask" && value != "{}" ? "Mask(" + value + ")" : value));
     }
 
     const KernelPlan &plan_;
@@ -243,8 +296,16 @@ private:
     bool is_patch_; ///< It is for a GPU too, but its values are stacked as on a CPU
     std::string_view suffix_;
     Writer &out_;
+    IrregularObjects irregular_;
+    std::string counted_; ///< The append parameter, if the body runs twice for its sake
     std::map<std::size_t, std::string> totals_;
 };
+
+/// A scan needs more registers than so many blocks would leave it.
+bool is_light_filter(const KernelPlan &plan) {
+    return plan.is_ordered && !ir::has_mode(plan.written, ir::Mode::Scan) && plan.gpu_batch > 1 &&
+           ir::bytes_moved(plan.written) <= 8;
+}
 
 } // namespace
 
@@ -278,6 +339,8 @@ void write_functions(const KernelPlan &plan, Form &form, Dialect dialect,
         if (vector.rows && &vector.kernel == &form.kernel) form.rows = &*vector.rows;
     if (dialect == Dialect::Cuda && !form.rows && (plan.gpu_reads_in_step || plan.gpu_patch))
         out.line("constexpr int resident_blocks = 2;");
+    else if (dialect == Dialect::Cuda && is_light_filter(plan))
+        out.line("constexpr int resident_blocks = 6;"); // others must be loading while one waits on the chain
     if (form.lanes && plan.spares_divider) out.line("using spare_divider::sqrt;");
     FunctionWriter writer(plan, form, dialect, suffix, out);
     writer.write_element();

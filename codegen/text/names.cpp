@@ -26,7 +26,8 @@ constexpr std::string_view own_words =
     "register_bytes"
     " run run_deeper element_deeper select shift_left shift_right store subtract tap tapped tile"
     " width zeros each_struct has inside offset_of element_patch resident_blocks stack strided"
-    " cell fetch_ahead fusions links loaded member own parts pass plane roles sweep sweeps team ";
+    " cell fetch_ahead fusions links loaded member own parts pass plane roles sweep sweeps team"
+    " for_each_lane as_stored ";
 
 bool is_listed(const std::string &name) {
     const std::string word = " " + name + " ";

@@ -1,6 +1,7 @@
 #include "codegen/text/statements.h"
 
 #include "codegen/text/expressions.h"
+#include "codegen/text/irregular.h"
 #include "ir/analyses/cost.h"
 #include "ir/analyses/versions.h"
 #include "ir/printer.h"
@@ -146,6 +147,12 @@ private:
             arguments.push_back(value ? expression_text(form_, *value) : ir::quoted(std::get<std::string>(argument)));
         }
         out_.list((print.result ? form_.name(*print.result) + " = " : "") + "__builtin_printf(", arguments, ");");
+    }
+
+    void write(const ir::Update &update, Point) { write_update(form_, update, out_); }
+
+    void write(const ir::Push &push, Point) {
+        out_.line("{}.push({});", form_.words.parameter(push.parameter), expression_text(form_, push.value));
     }
 
     std::string_view keyword_for(ir::LabelId label) const {

@@ -37,6 +37,7 @@ ir::Expr Lowering::call(const CallExpr &source, Use use) {
     const FunctionDecl *callee = source.getDirectCallee();
     if (!callee) fail(at, Diagnostic::Forbidden, {"function pointers"});
     if (context_.names.is_position(callee)) return position_call(source);
+    if (const auto effect = context_.names.effect_call(callee)) return effect_call(source, *effect, use);
     if (context_.names.is_kernel(callee) || context_.names.stream_call(callee))
         fail(at, Diagnostic::HostOnly, {callee->getName().str()});
     if (const auto result = library_call(source, library_name(*callee), use)) return *result;

@@ -52,8 +52,9 @@ ir::Expr Lowering::lower_value(const Expr &source, Use use) {
             SourceLocExpr>(source))
         return folded(source);
     if (const auto *name = dyn_cast<DeclRefExpr>(&source))
-        return isa<EnumConstantDecl>(name->getDecl()) ? folded(source) : place(&source);
-    if (isa<MemberExpr, ArraySubscriptExpr, CompoundLiteralExpr, StringLiteral>(source)) return place(&source);
+        return isa<EnumConstantDecl>(name->getDecl()) ? folded(source) : readable(place(&source), source.getExprLoc());
+    if (isa<MemberExpr, ArraySubscriptExpr, CompoundLiteralExpr, StringLiteral>(source))
+        return readable(place(&source), source.getBeginLoc());
     if (const auto *conversion = dyn_cast<CastExpr>(&source)) return cast(*conversion);
     if (const auto *operation = dyn_cast<UnaryOperator>(&source)) return unary(*operation, use);
     if (const auto *operation = dyn_cast<BinaryOperator>(&source)) return binary(*operation, use);
@@ -81,7 +82,7 @@ ir::Expr Lowering::cast(const CastExpr &source) {
         if (!binding(operand)) effect(operand); // (void)p is fine for any parameter
         return nullptr;
     }
-    if (source.getCastKind() == CK_LValueToRValue) return place(operand);
+    if (source.getCastKind() == CK_LValueToRValue) return readable(place(operand), operand->getBeginLoc());
     if (source.getType()->isPointerType()) fail(source.getExprLoc(), Diagnostic::PointerUse);
     ir::Expr converted = value(operand);
     const ir::Type type = type_of(source);
@@ -92,7 +93,7 @@ ir::Expr Lowering::unary(const UnaryOperator &source, Use use) {
     if (source.isIncrementDecrementOp()) return increment(source, use);
     const Expr *operand = source.getSubExpr();
     switch (source.getOpcode()) {
-    case UO_Deref: return place(&source);
+    case UO_Deref: return readable(place(&source), source.getBeginLoc());
     case UO_Plus: return value(operand);
     case UO_Minus: return ir::unary(ir::UnaryOp::Negate, value(operand));
     case UO_Not: return ir::unary(ir::UnaryOp::Complement, value(operand));
@@ -104,6 +105,7 @@ ir::Expr Lowering::unary(const UnaryOperator &source, Use use) {
 
 ir::Expr Lowering::increment(const UnaryOperator &source, Use use) {
     const ir::Expr target = writable_place(source.getSubExpr());
+    if (scatter_at(target)) return scatter_increment(target, source, use), nullptr;
     const Scalar type = target->type.scalar(), promoted = target->type.size() < 4 ? Scalar::I32 : type;
     const bool gives_old = source.isPostfix() && use == Use::Value;
     const ir::Expr old = gives_old ? builder_.keep(target, {ir::root_variable(target).value()}) : target;
@@ -130,6 +132,7 @@ ir::Expr Lowering::binary(const BinaryOperator &source, Use use) {
 /// The target comes first, and with it the old value that a compound assignment needs.
 ir::Expr Lowering::assignment(const BinaryOperator &source, Use use) {
     ir::Expr target = writable_place(source.getLHS()), right;
+    if (scatter_at(target)) return scatter_assignment(target, source, use), nullptr;
     ir::Block effects = builder_.capture([&] { right = value(source.getRHS()); });
     const Variables changed = assigned_in(effects);
     target = builder_.keep_place(target, changed);

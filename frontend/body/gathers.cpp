@@ -1,4 +1,4 @@
-// Gather parameters, indexof and extentof.
+// The subscripts of gathers and scatters; indexof and extentof.
 #include "frontend/body/lowering.h"
 #include "frontend/symbol.h"
 
@@ -32,7 +32,8 @@ ir::Expr Lowering::gather_read(const ArraySubscriptExpr &source) {
     const GatherUse *use = name ? context_.names.gather_use(name->getDecl()) : nullptr;
     if (!use) return nullptr;
     const auto *gather = std::get_if<ir::ParameterId>(&frame().names.at(use->parameter));
-    if (!gather || kernel_[*gather].mode != ir::Mode::Gather) throw SkipStatement{}; // Reported as it was parsed
+    if (!gather || (kernel_[*gather].mode != ir::Mode::Gather && kernel_[*gather].mode != ir::Mode::Scatter))
+        throw SkipStatement{}; // Reported as it was parsed
 
     const SourceLocation at = name->getLocation();
     const std::string spelled = use->parameter->getName().str();
@@ -59,6 +60,8 @@ ir::Expr Lowering::gather_read(const ArraySubscriptExpr &source) {
 ir::Expr Lowering::own_element(ir::ParameterId stream, const DeclRefExpr &name) {
     const std::optional<ir::Type> &element = kernel_[stream].element;
     if (!element) fail(name.getLocation(), Diagnostic::VoidElement, {kernel_[stream].name});
+    if (kernel_[stream].mode == ir::Mode::Append)
+        fail(name.getLocation(), Diagnostic::AppendUse, {kernel_[stream].name});
     claim_rank({stream, 1, false, true, ""}, name.getLocation());
     return ir::gather(stream, *element, {}, {}, location(name.getLocation()));
 }
@@ -114,7 +117,7 @@ ir::Expr Lowering::position_call(const CallExpr &call) {
     return name == "indexof" ? ir::index_of(index) : ir::extent_of(gather, index);
 }
 
-/// The gather that extentof names, or nothing for a stream with the domain's shape.
+/// The parameter that extentof names, or nothing for a stream with the domain's shape.
 std::optional<ir::ParameterId> Lowering::measured_stream(const Expr &argument) {
     const Binding *bound = binding(&argument);
     std::optional<ir::ParameterId> id;
@@ -127,7 +130,7 @@ std::optional<ir::ParameterId> Lowering::measured_stream(const Expr &argument) {
     }
     if (!id || kernel_[*id].mode == ir::Mode::Value || kernel_[*id].mode == ir::Mode::Reduce)
         fail(argument.getBeginLoc(), Diagnostic::ExtentOfWhat);
-    return kernel_[*id].mode == ir::Mode::Gather ? id : std::nullopt;
+    return has_own_shape(kernel_[*id].mode) ? id : std::nullopt;
 }
 
 void Lowering::claim_rank(RankClaim claim, SourceLocation at) {

@@ -67,8 +67,11 @@ void Lowering::bind_parameters() {
                        declared->getLocation());
         constexpr long most_result_bytes = 16 << 10; // a thread keeps 128 of them on its stack
         if (parameter.reduction && parameter.element.value().size() > most_result_bytes)
-            exceed(declared->getLocation(), most_result_bytes, "bytes in one reduce parameter");
-        if (parameter.mode == ir::Mode::Gather || !parameter.element) {
+            exceed(declared->getLocation(), most_result_bytes, "bytes in one reduce or scan parameter");
+        if (parameter.mode == ir::Mode::Append)
+            claim_rank({id, 1, true, false, "append parameter '" + parameter.name + "' has rank 1"},
+                       declared->getLocation());
+        if (has_own_shape(parameter.mode) || !parameter.element) {
             frame().names.emplace(declared, id);
         } else {
             const ir::Expr element = new_object(parameter.name, *parameter.element, declared->getLocation());

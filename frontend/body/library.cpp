@@ -138,7 +138,8 @@ void Lowering::memcpy(const CallExpr &source, Use use) {
     const auto object = [&](const Expr *argument) {
         const Pointer given = pointer(before_void(argument));
         const bool is_whole = given.offset && ir::integer_value(given.offset) == 0 && given.object->type.size() == size;
-        ir::Expr found = is_whole ? given.object : pointee(given, argument->getExprLoc());
+        ir::Expr found =
+            readable(is_whole ? given.object : pointee(given, argument->getExprLoc()), argument->getBeginLoc());
         if (found->type.size() != size) fail(argument->getBeginLoc(), Diagnostic::Memcpy);
         return found;
     };

@@ -117,6 +117,7 @@ private:
     Pointer subscripted(const clang::ArraySubscriptExpr &source);
     static Pointer through_whole_array(Pointer pointer);
     ir::Expr pointee(const Pointer &pointer, clang::SourceLocation at);
+    static ir::Expr clamped(const ir::Expr &index, long length);
     ir::Expr position(const ir::Expr &subscript, const ir::Expr &period = nullptr);
 
     // ---- gathers.cpp ----
@@ -146,6 +147,19 @@ private:
     ir::Expr logical(const clang::BinaryOperator &source, Use use);
     ir::Expr conditional(const clang::AbstractConditionalOperator &source, Use use);
     ir::Expr statement_value(const clang::StmtExpr &source, Use use);
+
+    // ---- effects.cpp ----
+    /// Null unless the place is in a scatter, where until it is updated it has the form of a gather.
+    const ir::Parameter *scatter_at(const ir::Expr &place) const;
+    ir::Expr readable(ir::Expr place, clang::SourceLocation at);
+    void scatter_assignment(const ir::Expr &target, const clang::BinaryOperator &source, Use use);
+    void scatter_increment(const ir::Expr &target, const clang::UnaryOperator &source, Use use);
+    ir::Expr effect_call(const clang::CallExpr &source, grammar::EffectCall call, Use use);
+    void push(const clang::CallExpr &source);
+    ir::Expr effect_operand(const clang::CallExpr &source, unsigned index, clang::QualType type);
+    ir::Expr update(const ir::Expr &target, const clang::Expr &written, ir::UpdateOp op, std::vector<ir::Expr> values,
+                    Use use);
+    ir::Expr offset_in_element(const ir::Expr &place);
 
     // ---- calls.cpp ----
     ir::Expr call(const clang::CallExpr &source, Use use);

@@ -14,12 +14,6 @@ long length_through(const ir::Type &type, int dimensions) {
     return dimensions == 0 ? 1 : type.array()->length * length_through(type.array()->element, dimensions - 1);
 }
 
-ir::Expr clamped(const ir::Expr &index, long length) {
-    const ir::Expr first = long_literal(0), last = long_literal(length - 1);
-    return ir::select(ir::binary(ir::BinaryOp::Less, index, first), first,
-                      ir::select(ir::binary(ir::BinaryOp::Greater, index, last), last, index));
-}
-
 /// Whether an unsigned long could be 2^63 or more, as far as its form shows.
 bool may_be_huge(const ir::Expr &value) {
     if (value->type != ir::Scalar::U64) return false;
@@ -30,6 +24,12 @@ bool may_be_huge(const ir::Expr &value) {
 }
 
 } // namespace
+
+ir::Expr Lowering::clamped(const ir::Expr &index, long length) {
+    const ir::Expr first = long_literal(0), last = long_literal(length - 1);
+    return ir::select(ir::binary(ir::BinaryOp::Less, index, first), first,
+                      ir::select(ir::binary(ir::BinaryOp::Greater, index, last), last, index));
+}
 
 /// What an lvalue designates. That may be something that cannot be assigned, such as a gather's element.
 ir::Expr Lowering::place(const Expr *source) {
@@ -61,12 +61,13 @@ ir::Expr Lowering::place(const Expr *source) {
 
 ir::Expr Lowering::writable_place(const Expr *source) {
     ir::Expr target = place(source);
-    require_writable(target, source->getBeginLoc());
+    if (!scatter_at(target)) require_writable(target, source->getBeginLoc());
     return target;
 }
 
 void Lowering::require_writable(const ir::Expr &place, SourceLocation at) {
     if (place->as<ir::op::Member>() || place->as<ir::op::Element>()) return require_writable(place->operands[0], at);
+    if (const ir::Parameter *scatter = scatter_at(place)) fail(at, Diagnostic::ScatterOperation, {scatter->name});
     if (const auto *gather = place->as<ir::op::Gather>())
         fail(at, Diagnostic::ReadOnly, {kernel_[gather->parameter].name, "a gather parameter and so read-only"});
     const std::optional<ir::VariableId> root = ir::root_variable(place);

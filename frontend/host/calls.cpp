@@ -263,10 +263,37 @@ Expr *kernel_argument(Context &context, const CallArguments &given, unsigned ind
                       tree.integer(is_last_use ? 1 : 0, context.ast.IntTy)});
 }
 
+Expr *call_of(const Tree &tree, VarDecl &descriptor, const std::vector<Expr *> &arguments, QualType result) {
+    return tree.as(result, tree.call("sprat_call",
+                                     {tree.address(&descriptor), tree.array(arguments.front()->getType(), arguments)}));
+}
+
 } // namespace
 
 Expr *lower_stream_call(Context &context, CallExpr &call, StreamCall kind, bool is_freed) try {
     return StreamCallLowering(context, call, kind, is_freed).lower();
+} catch (const Refused &) {
+    return nullptr;
+}
+
+Expr *lower_sort(Context &context, CallExpr &call, llvm::function_ref<VarDecl &(const ir::Sort &)> descriptor) try {
+    const CallArguments given(context, call, describe_arguments(call, StreamCall::Sort));
+    const auto refuse = [&](unsigned index, Diagnostic diagnostic, const std::string &argument) {
+        context.diagnostics.report(call.getArg(index)->getBeginLoc(), diagnostic, {argument});
+        throw Refused{};
+    };
+    const QualType key = given.element(0);
+    if (!key->isArithmeticType()) refuse(0, Diagnostic::SortKey, context.types.spelling(key));
+    std::vector<Expr *> arguments;
+    for (unsigned index = 0; index < given.size(); ++index) {
+        if (given.element(index)->isVoidType()) refuse(index, Diagnostic::NoData, "streamSort");
+        arguments.push_back(kernel_argument(context, given, index, ir::Mode::InOut, given.element(index), false));
+    }
+    const PresumedLoc place = presumed(context.ast.getSourceManager(), call.getBeginLoc());
+    const ir::Sort sort{context.types.lower(key).scalar(),
+                        given.size() > 1 ? context.ast.getTypeSizeInChars(given.element(1)).getQuantity() : 0,
+                        {std::make_shared<const std::string>(place.getFilename()), static_cast<int>(place.getLine())}};
+    return call_of(given.tree, descriptor(sort), arguments, call.getType());
 } catch (const Refused &) {
     return nullptr;
 }
@@ -292,8 +319,7 @@ Expr *lower_kernel_call(Context &context, CallExpr &call, const Signature &signa
         arguments.push_back(kernel_argument(context, given, index, kernel.parameters[index].mode,
                                             signature.parameters[index].element,
                                             site && site->arguments[index].is_last_use));
-    const Tree &tree = given.tree;
-    return tree.call("sprat_call", {tree.address(&descriptor), tree.array(arguments.front()->getType(), arguments)});
+    return call_of(given.tree, descriptor, arguments, call.getType());
 } catch (const Refused &) {
     return nullptr;
 }

@@ -13,4 +13,7 @@ clang::Expr *lower_stream_call(Context &context, clang::CallExpr &call, grammar:
 clang::Expr *lower_kernel_call(Context &context, clang::CallExpr &call, const Signature &signature,
                                clang::VarDecl &descriptor, const ir::CallSite *site);
 
+clang::Expr *lower_sort(Context &context, clang::CallExpr &call,
+                        llvm::function_ref<clang::VarDecl &(const ir::Sort &)> descriptor);
+
 } // namespace sprat::frontend

@@ -77,26 +77,32 @@ Expr *HostLowering::lower_call(CallExpr &call) {
     if (!name || call.containsErrors()) return nullptr;
     const ValueDecl *callee = name->getDecl();
     Expr *lowered = nullptr;
-    if (const auto kind = context_.names.stream_call(callee)) {
+    if (const auto kind = context_.names.stream_call(callee); kind == grammar::StreamCall::Sort) {
+        lowered = lower_sort(context_, call, [this](const ir::Sort &sort) -> VarDecl & {
+            if (!descriptors_.contains(sort.symbol())) sorts_.push_back(sort);
+            return descriptor("streamSort", sort.symbol());
+        });
+    } else if (kind) {
         lowered = lower_stream_call(context_, call, *kind, sequences_.freed_wraps.contains(&call));
     } else if (context_.names.is_kernel(callee)) {
         if (const Signature *signature = signatures_.called(callee->getName().str(), call.getBeginLoc()))
-            lowered =
-                lower_kernel_call(context_, call, *signature, descriptor(signature->kernel), sequences_.site_of(call));
+            lowered = lower_kernel_call(context_, call, *signature,
+                                        descriptor(signature->kernel.name, signature->kernel.symbol),
+                                        sequences_.site_of(call));
     }
     if (lowered) context_.host_calls[lowered] = callee->getName().str();
     return lowered;
 }
 
 /// `extern const SpratKernel name __asm__(symbol);`
-VarDecl &HostLowering::descriptor(const ir::Kernel &kernel) {
-    VarDecl *&declared = descriptors_[kernel.symbol];
+VarDecl &HostLowering::descriptor(const std::string &name, const std::string &symbol) {
+    VarDecl *&declared = descriptors_[symbol];
     if (declared) return *declared;
     ASTContext &ast = context_.ast;
     const QualType type = context_.types.prelude_struct("SpratKernel").withConst();
-    declared = VarDecl::Create(ast, ast.getTranslationUnitDecl(), {}, {}, &ast.Idents.get(kernel.name), type,
+    declared = VarDecl::Create(ast, ast.getTranslationUnitDecl(), {}, {}, &ast.Idents.get(name), type,
                                ast.getTrivialTypeSourceInfo(type), SC_Extern);
-    declared->addAttr(AsmLabelAttr::CreateImplicit(ast, kernel.symbol, true));
+    declared->addAttr(AsmLabelAttr::CreateImplicit(ast, symbol, true));
     declared->setIsUsed();
     return *declared;
 }

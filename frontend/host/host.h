@@ -14,17 +14,19 @@ public:
     /// For kernels, and for helpers that only they can call.
     void check_names(clang::Decl &declaration) { walk(declaration, false); }
 
-    [[nodiscard]] std::vector<ir::Sequence> take_sequences() { return std::move(sequences_.found); }
+    /// The sequences of calls that it has seen, and the sorts.
+    [[nodiscard]] ir::Program take_calls() { return {{}, std::move(sequences_.found), std::move(sorts_)}; }
 
 private:
     class Walker;
     void walk(clang::Decl &declaration, bool is_host);
     clang::Expr *lower_call(clang::CallExpr &call);
-    clang::VarDecl &descriptor(const ir::Kernel &kernel);
+    clang::VarDecl &descriptor(const std::string &name, const std::string &symbol);
 
     Context &context_;
     Signatures &signatures_;
     Sequences sequences_;
+    std::vector<ir::Sort> sorts_;
     std::map<std::string, clang::VarDecl *> descriptors_;
 };
 

@@ -43,7 +43,7 @@ Expr *Tree::load(Expr *pointer, QualType type) const {
 
 Expr *Tree::as(QualType type, Expr *value) const {
     if (ast_.hasSameUnqualifiedType(type, value->getType())) return value;
-    return cast(type, type->isPointerType() ? CK_BitCast : CK_IntegralCast, value);
+    return cast(type, type->isVoidType() ? CK_ToVoid : type->isPointerType() ? CK_BitCast : CK_IntegralCast, value);
 }
 
 Expr *Tree::call(llvm::StringRef function, std::vector<Expr *> arguments) const {

@@ -22,7 +22,7 @@ public:
     clang::Expr *copy(clang::Expr *value) const { return array(value->getType().getUnqualifiedType(), value); }
     clang::Expr *address(clang::VarDecl *variable) const;
     clang::Expr *load(clang::Expr *pointer, clang::QualType type) const;
-    /// An integer or a pointer as another type of its kind.
+    /// An integer or a pointer as another type of its kind, or as void.
     clang::Expr *as(clang::QualType type, clang::Expr *value) const;
     /// Calls one of the prelude's functions with this place as its SpratSite, then `arguments`.
     clang::Expr *call(llvm::StringRef function, std::vector<clang::Expr *> arguments) const;

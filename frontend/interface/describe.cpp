@@ -103,6 +103,10 @@ std::string kernel_wrapper(Context &context, HeaderTypes &types, const Signature
             operands.push_back("{&" + name + ", NULL}");
         }
     }
+    if (std::ranges::count(kernel.parameters, ir::Mode::Append, &ir::Parameter::mode) > 0) {
+        parameters.emplace_back("long *sprat_count");
+        operands.emplace_back("{NULL, sprat_count}");
+    }
     const std::string head = "static inline SpratStatus " + types.name_for(kernel.name) + "(";
     return head + llvm::join(parameters, ",\n" + std::string(head.size(), ' ')) + ") {\n" +
            "    const SpratOperand sprat_operands[] = {" + llvm::join(operands, ", ") + "};\n" + "    return " +

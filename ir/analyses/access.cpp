@@ -1,5 +1,6 @@
 #include "ir/analyses/access.h"
 
+#include "ir/analyses/irregular.h"
 #include "ir/walk.h"
 
 #include <algorithm>
@@ -36,7 +37,10 @@ bool is_position_blind(const Kernel &kernel) {
     for_each_node(kernel.body, [&](const Expr &node) {
         blind = blind && !node->as<op::IndexOf>() && !node->as<op::ExtentOf>() && !node->as<op::Gather>();
     });
-    return blind;
+    for_each<Update>(kernel.body, [&](const Update &update) {
+        blind = blind && !update.absolute.empty() && std::ranges::count(update.absolute, false) == 0;
+    });
+    return blind && !has_mode(kernel, Mode::Scan);
 }
 
 } // namespace sprat::ir

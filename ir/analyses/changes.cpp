@@ -9,6 +9,8 @@ Changes::Changes(const Block &block) {
         if (const auto *declare = statement.as<Declare>()) declared_[declare->variable] = declare->value;
         if (const auto *assign = statement.as<Assign>()) assigned_.insert(*root_variable(assign->place));
         if (const auto *print = statement.as<Print>(); print && print->result) assigned_.insert(*print->result);
+        if (const auto *update = statement.as<Update>(); update && update->result)
+            assigned_.insert(*root_variable(update->result));
     });
 }
 

@@ -1,5 +1,6 @@
 #include "ir/analyses/loops.h"
 
+#include "ir/analyses/irregular.h"
 #include "ir/walk.h"
 
 #include <map>
@@ -113,7 +114,7 @@ bool needs_own_extents(const Kernel &kernel) {
     });
     std::size_t loops = 0;
     for_each_statement(kernel.body, [&](const Statement &statement) { loops += statement.as<Loop>() ? 1 : 0; });
-    return reads_extents && loops > counted_loops(kernel).size();
+    return (reads_extents || uses_atomic_results(kernel)) && loops > counted_loops(kernel).size();
 }
 
 } // namespace sprat::ir

@@ -2,6 +2,7 @@
 
 #include "ir/analyses/cost.h"
 #include "ir/analyses/counters.h"
+#include "ir/analyses/irregular.h"
 #include "ir/analyses/reads.h"
 #include "ir/walk.h"
 
@@ -13,7 +14,7 @@ namespace {
 using Reason = std::optional<std::string>;
 
 constexpr long most_array_bytes = 4096; // every lane has a copy, on the stack
-constexpr double operations_to_hide_a_read = 12;
+constexpr double operations_to_hide_a_read = 12, operations_to_hide_an_update = 8;
 
 std::string too_large(const std::string &name) {
     return fmt::format("the elements of '{}' are structs with room for more than {} of their widest member", name,
@@ -21,7 +22,8 @@ std::string too_large(const std::string &name) {
 }
 
 Reason obstacle_in(const Parameter &parameter) {
-    if (parameter.combiner()) return fmt::format("'{}' is reduced by a function", parameter.name);
+    if (parameter.combiner() && parameter.mode == Mode::Reduce)
+        return fmt::format("'{}' is reduced by a function", parameter.name);
     if (parameter.variable && parameter.mode != Mode::Value && !can_transpose(*parameter.element))
         return too_large(parameter.name);
     return std::nullopt;
@@ -61,6 +63,12 @@ bool walks_own_range(const Loop &loop, const Uniformity &uniformity) {
 
 Reason obstacle_in(const Statement &statement, const Kernel &kernel, const Uniformity &uniformity) {
     if (statement.as<Print>()) return "it calls printf";
+    if (const auto *update = statement.as<Update>()) {
+        if (update->result) return "it uses an atomic's result";
+        if (!update->type.is_scalar()) return "it scatters a whole struct";
+    }
+    if (statement.as<Push>())
+        return uses_atomic_results(kernel) ? "it uses an atomic's result" : "an element may push more than once";
     if (const auto *declare = statement.as<Declare>(); declare && uniformity.varies(declare->variable)) {
         const Variable &variable = kernel[declare->variable];
         if (variable.type.size() > most_array_bytes)
@@ -85,7 +93,12 @@ std::optional<Obstacle> obstacle_to_vectors(const Kernel &kernel, const Uniformi
         if (first) return;
         if (Reason reason = obstacle_in(statement, kernel, uniformity)) first = {*reason, statement.location};
     });
-    return first;
+    if (first) return first;
+    double updates = 0;
+    for_each<Update>(kernel.body, [&](const Update &) { ++updates; });
+    if (operations_written(kernel.body) < operations_to_hide_an_update * updates)
+        return Obstacle{"it does little but scatter, for which scalar code is faster", kernel.location};
+    return std::nullopt;
 }
 
 } // namespace sprat::ir

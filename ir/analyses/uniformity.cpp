@@ -48,7 +48,11 @@ private:
     void walk(const Leave &leave) {
         if (depth_ > inside_at_[leave.label]) marks_.divergent_.insert(leave.label);
     }
+    void walk(const Update &update) {
+        if (update.result) marks_.varying_.insert(*root_variable(update.result));
+    }
     void walk(const Print &) {}
+    void walk(const Push &) {}
 
     Uniformity &marks_;
     int depth_ = 0;
@@ -67,8 +71,10 @@ Uniformity Uniformity::within_patch(const Kernel &kernel, int rank) { return {ke
 
 Uniformity::Uniformity(const Kernel &kernel, std::optional<int> row_dimension, Neighbours neighbours)
     : row_dimension_(row_dimension), neighbours_(neighbours) {
-    for (const Parameter &parameter : kernel.parameters)
+    for (const Parameter &parameter : kernel.parameters) {
         if (parameter.variable && parameter.mode != Mode::Value) varying_.insert(*parameter.variable);
+        if (parameter.pushed) varying_.insert(*parameter.pushed);
+    }
     for (const Input &input : kernel.inputs) varying_.insert(input.variable);
 
     const auto marks = [this] { return varying_.size() + divergent_.size(); };

@@ -1,6 +1,7 @@
 #include "ir/passes/fuse.h"
 
 #include "ir/analyses/cost.h"
+#include "ir/analyses/irregular.h"
 #include "ir/analyses/ranks.h"
 #include "ir/walk.h"
 
@@ -20,6 +21,7 @@ std::optional<std::string> obstacle_in(const Kernel &kernel) {
     const auto prints = [](const Block *body) { return contains<Print>(*body); };
     if (std::ranges::any_of(bodies_of(kernel), prints)) return kernel.name + " calls printf";
     if (!kernel.checks.empty()) return kernel.name + " has checks";
+    if (is_irregular(kernel)) return kernel.name + " scans, scatters or appends";
     if (contains<Loop>(kernel.body) || operations_in(kernel.body) > most_operations)
         return kernel.name + " computes too much for fusing to pay";
     return std::nullopt;

@@ -22,6 +22,18 @@ public:
         return with_operands(node, std::move(x));
     }
 
+    void check_updates(Block &block) {
+        for (Statement &statement : block) {
+            for (Block *inner : blocks_of(statement)) check_updates(*inner);
+            auto *update = std::get_if<Update>(&statement.form);
+            if (!update || update->op == UpdateOp::Load) continue;
+            const std::string &name = kernel_[update->parameter].name;
+            update->dropped_check = add_check(CheckKind::Scatter, statement.location, name);
+            if (update->op == UpdateOp::Assign)
+                update->conflict_check = add_check(CheckKind::Conflict, statement.location, name);
+        }
+    }
+
 private:
     static long length_of(const Expr &array) { return array->type.array()->length; }
 
@@ -45,9 +57,13 @@ private:
         return read ? kernel_[read->variable].name : "";
     }
 
+    int add_check(CheckKind kind, const Location &at, std::string subject) {
+        kernel_.checks.push_back({kind, at.file ? at : kernel_.location, std::move(subject)});
+        return static_cast<int>(kernel_.checks.size()) - 1;
+    }
+
     Expr check(CheckKind kind, const Node &at, std::string subject, std::vector<Expr> operands) {
-        kernel_.checks.push_back({kind, at.location.file ? at.location : kernel_.location, std::move(subject)});
-        return checked(kind, static_cast<int>(kernel_.checks.size()) - 1, std::move(operands));
+        return checked(kind, add_check(kind, at.location, std::move(subject)), std::move(operands));
     }
 
     Kernel &kernel_;
@@ -55,6 +71,10 @@ private:
 
 } // namespace
 
-void insert_checks(Kernel &kernel) { rewrite(kernel.body, CheckInserter(kernel)); }
+void insert_checks(Kernel &kernel) {
+    CheckInserter inserter(kernel);
+    rewrite(kernel.body, inserter);
+    inserter.check_updates(kernel.body);
+}
 
 } // namespace sprat::ir

@@ -3,7 +3,9 @@
 #include "ir/analyses/cost.h"
 #include "ir/walk.h"
 
+#include <algorithm>
 #include <map>
+#include <utility>
 
 namespace sprat::ir {
 namespace {
@@ -153,7 +155,25 @@ private:
         }
     }
 
+    /// Lanes take turns, so whatever differs between them is worked out for all of them first.
+    void mask(Update update, Output &output) {
+        const auto name = [&](Expr &operand) {
+            if (!uniformity_.varies(operand) || operand->as<op::Read>()) return;
+            const VariableId variable =
+                kernel_.add_variable(kernel_[update.parameter].name + "_operand", operand->type);
+            uniformity_.add_varying(variable);
+            output.add(Declare{variable, std::exchange(operand, kernel_.read(variable))});
+        };
+        std::ranges::for_each(update.subscripts, name);
+        name(update.offset);
+        std::ranges::for_each(update.values, name);
+        update.lanes = running();
+        output.add(std::move(update));
+    }
+
+    // These two are obstacles.
     static void mask(const Print &print, Output &output) { output.add(print); }
+    static void mask(const Push &push, Output &output) { output.add(push); }
 
     Kernel &kernel_;
     Uniformity &uniformity_;

@@ -2,6 +2,7 @@
 
 #include "ir/analyses/access.h"
 #include "ir/analyses/cost.h"
+#include "ir/analyses/irregular.h"
 #include "ir/reductions.h"
 #include "ir/walk.h"
 
@@ -41,6 +42,7 @@ std::optional<std::string> obstacle_in(const Kernel &stencil, RankRange ranks) {
         if (parameter.mode == Mode::Value) value_bytes += parameter.element->size();
     if (!ranks.is_fixed() || ranks.min == max_rank) return "its rank is not 1, 2 or 3";
     if (contains<Print>(stencil.body) || !stencil.checks.empty()) return "it calls printf or has checks";
+    if (is_irregular(stencil)) return "it scans, scatters or appends";
     if (contains<Loop>(stencil.body) || operations_in(stencil.body) > most_operations)
         return "it computes too much for that to pay";
     if (stencil.parameters.size() > most_parameters || value_bytes > most_value_bytes)

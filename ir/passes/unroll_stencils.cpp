@@ -124,6 +124,8 @@ private:
 
     static bool copy(const Loop &, Block &) { return false; }
     static bool copy(const Print &, Block &) { return false; }
+    static bool copy(const Update &, Block &) { return false; }
+    static bool copy(const Push &, Block &) { return false; }
 
     Kernel &kernel_;
     long &budget_;

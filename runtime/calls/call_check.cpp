@@ -57,13 +57,16 @@ void find_domain(Operation &call) {
              first ? first : "", "' has rank ", call.rank, " and shape ", domain_text(call));
 }
 
-void check_gather(const Operation &call, const SpratParameter &parameter, const Layout &layout) {
+void check_ranks(const Operation &call, const SpratParameter &parameter, const Layout &layout) {
+    const char *mode = parameter.mode == SPRAT_GATHER    ? ": gather '"
+                       : parameter.mode == SPRAT_SCATTER ? ": scatter '"
+                                                         : ": append '";
     if (layout.rank < parameter.min_rank || layout.rank > parameter.max_rank)
-        fail(call.name, ": gather '", parameter.name, "' needs ", ranks_text(parameter.min_rank, parameter.max_rank),
+        fail(call.name, mode, parameter.name, "' needs ", ranks_text(parameter.min_rank, parameter.max_rank),
              ", but its argument has rank ", layout.rank, " and shape ", shape_text(layout));
     if (parameter.has_domain_rank && layout.rank != call.rank)
-        fail(call.name, ": gather '", parameter.name, "' has relative subscripts, so it needs the domain's rank, ",
-             call.rank, ", but its argument has rank ", layout.rank, " and shape ", shape_text(layout));
+        fail(call.name, mode, parameter.name, "' has relative subscripts, so it needs the domain's rank, ", call.rank,
+             ", but its argument has rank ", layout.rank, " and shape ", shape_text(layout));
 }
 
 void check_value(const Operation &call, const SpratParameter &parameter, const Layout &layout) {
@@ -132,7 +135,7 @@ void check_call(const StreamTable &streams, const SpratKernel &kernel, const Spr
     call.kind = Operation::Kind::Call;
     call.kernel = &kernel;
     call.name = kernel.name;
-    call.host_waits = (kernel.flags & SPRAT_KERNEL_PRINTS) || kernel.check_count > 0;
+    call.host_waits = (kernel.flags & SPRAT_KERNEL_PRINTS) || kernel.check_count > 0 || appends(kernel);
     call.rank = 0;
     call.kept = {};
     call.record = nullptr;
@@ -147,7 +150,8 @@ void check_call(const StreamTable &streams, const SpratKernel &kernel, const Spr
     for (int i = 0; i < kernel.parameter_count; ++i) {
         const SpratParameter &parameter = kernel.parameters[i];
         const Argument &argument = call.arguments[i];
-        if (parameter.mode == SPRAT_GATHER) check_gather(call, parameter, argument.layout);
+        if (parameter.mode == SPRAT_GATHER || parameter.mode == SPRAT_SCATTER || parameter.mode == SPRAT_APPEND)
+            check_ranks(call, parameter, argument.layout);
         if (parameter.mode == SPRAT_VALUE && argument.stream) check_value(call, parameter, argument.layout);
         if (writes(parameter.mode)) check_written_apart(call, i);
     }

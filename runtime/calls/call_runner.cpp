@@ -67,7 +67,8 @@ void CallRunner::launch_prepared(const Bill &bill, int device) {
     ledger_.begin_launch(bill, device);
     launcher_.launch();
     ledger_.end_launch(bill, device, launcher_.kernel(), launcher_.spread().share);
-    if (launcher_.kernel().check_count > 0) ledger_.collect(device); // after a finding, nothing else would
+    if (launcher_.kernel().check_count > 0 || appends(launcher_.kernel()))
+        ledger_.collect(device); // finishing may fail
     launcher_.finish();
 }
 

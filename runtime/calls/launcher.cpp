@@ -1,5 +1,6 @@
 #include "runtime/calls/launcher.h"
 
+#include "runtime/calls/irregular.h"
 #include "runtime/error.h"
 
 namespace sprat::runtime {
@@ -7,21 +8,33 @@ namespace {
 
 constexpr SpratFinding nothing_found{.element = ~0ULL};
 
+bool sorts(const SpratKernel &kernel) { return kernel.flags & SPRAT_KERNEL_SORTS; }
+
 bool may_merge_axes(const Operation &call) {
     const SpratKernel &kernel = *call.kernel;
     if (!(kernel.flags & SPRAT_KERNEL_POSITION_BLIND)) return false;
     return !kernel.combine || ((kernel.flags & SPRAT_KERNEL_ANY_ORDER) && call.kept == KeptAxes{});
 }
 
+std::string element_text(const Operation &call, long row_major) {
+    return shape_text(position_of(row_major, dense_strides(call.extent)), call.rank);
+}
+
+std::string fault_text(const Operation &call, const SpratCheck &check, const SpratFinding &finding) {
+    if (check.kind == SPRAT_CHECK_DIVISOR) return "integer division by zero";
+    if (check.kind == SPRAT_CHECK_CONFLICT)
+        return text("scatter '", check.subject, "' is assigned another value in the same place by element ",
+                    element_text(call, finding.value));
+    const char *kind = check.kind == SPRAT_CHECK_ARRAY    ? "array"
+                       : check.kind == SPRAT_CHECK_GATHER ? "gather"
+                                                          : "scatter";
+    return text("subscript ", finding.value, " is outside ", kind, " '", check.subject, "' of extent ", finding.limit);
+}
+
 Error finding_error(const Operation &call, const SpratFinding &finding) {
     const SpratCheck &check = call.kernel->checks[finding.check];
-    const std::string fault = check.kind == SPRAT_CHECK_DIVISOR
-                                  ? "integer division by zero"
-                                  : text("subscript ", finding.value, " is outside ",
-                                         check.kind == SPRAT_CHECK_ARRAY ? "array '" : "gather '", check.subject,
-                                         "' of extent ", finding.limit);
-    const Axes element = position_of(static_cast<long>(finding.element), dense_strides(call.extent));
-    return Error(text(call.name, ": ", fault, ", at element ", shape_text(element, call.rank),
+    return Error(text(call.name, ": ", fault_text(call, check, finding), ", at element ",
+                      element_text(call, static_cast<long>(finding.element)),
                       call.site.sprat_line > 0 ? " of the call at " + site_text(call.site) : ""),
                  check.site);
 }
@@ -37,6 +50,8 @@ void Launcher::prepare(Operation &call, int device, Shape shape) {
         SpratDomain &domain = call.launch.domain() = plan_domain(shape);
         domain.rank = call.rank;
         domain.finding = call.kernel->check_count > 0 ? start_finding() : nullptr;
+        if ((kernel().flags & SPRAT_KERNEL_IRREGULAR) && !sorts(kernel()))
+            attach_state(call, machine_[device], scratch_);
     } catch (const DeviceFault &) {
         throw;
     } catch (const Error &) {
@@ -49,26 +64,49 @@ void Launcher::prepare(Operation &call, int device, Shape shape) {
 
 SpratDomain Launcher::plan_domain(Shape shape) {
     if (const SpratPass *pass = call_->kernel->pass) return pass_tiling(call_->extent, *pass, call_->sweeps);
+    if (sorts(kernel())) return sorting_.plan(*call_, spread_, machine_[device_], scratch_);
     const Axes extent = shape == Shape::Free && may_merge_axes(*call_) ? operands_.merged_extent() : call_->extent;
+    const std::optional<SpratDomain> irregular =
+        kernel().flags & SPRAT_KERNEL_IRREGULAR ? irregular_tiling(kernel(), extent, spread_) : std::nullopt;
     if (!call_->kernel->combine)
-        return map_tiling(extent, spread_.tiles, call_->kernel->vectorised, call_->kernel->flags & SPRAT_KERNEL_UNEVEN);
-    reduction_.plan(*call_, extent, spread_, machine_[device_], scratch_);
+        return irregular ? *irregular
+                         : map_tiling(extent, spread_.tiles, call_->kernel->vectorised,
+                                      call_->kernel->flags & SPRAT_KERNEL_UNEVEN);
+    reduction_.plan(*call_, extent, irregular, spread_, machine_[device_], scratch_);
     return reduction_.first_domain();
 }
 
 void Launcher::launch() {
     Device &device = *machine_[device_].device;
+    if (sorts(kernel())) return sorting_.launch(*call_, spread_, device);
     if (call_->kernel->combine) return reduction_.launch(*call_, operands_, device);
     device.launch(*call_->kernel, call_->launch.domain(), spread_);
 }
 
 void Launcher::finish() {
     const SpratFinding finding = call_->launch.domain().finding ? read_finding() : nothing_found;
+    const std::optional<Error> overflow = appends(kernel()) ? finish_append() : std::nullopt;
     scratch_.release();
     if (finding.element != nothing_found.element) throw finding_error(*call_, finding);
+    if (overflow) throw Error(*overflow);
     if (!call_->kernel->combine) return;
     const long bytes = reduction_.deliver(*call_, *machine_[device_].device);
     if (device_ != host) machine_[device_].bytes_out += bytes;
+}
+
+std::optional<Error> Launcher::finish_append() {
+    const auto parameters = parameters_of(kernel());
+    const auto stream = std::ranges::find(parameters, SPRAT_APPEND, &SpratParameter::mode);
+    const SpratAppend &operand = call_->launch.at<SpratAppend>(stream->offset);
+    long count = 0;
+    machine_.copy(host, device_, Transfer(&count, operand.count, sizeof count));
+    operands_.note_appended(static_cast<int>(stream - parameters.begin()), count);
+    if (!call_->appended) return std::nullopt;
+    *call_->appended = count;
+    if (count <= operand.extent[0]) return std::nullopt;
+    return Error(text(call_->name, ": ", counted(count, "value was", "values were"), " pushed to '", stream->name,
+                      "', which holds ", operand.extent[0]),
+                 call_->site);
 }
 
 SpratFinding *Launcher::start_finding() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/calls/reduction.h"
+#include "runtime/calls/sorting.h"
 
 namespace sprat::runtime {
 
@@ -16,7 +17,7 @@ public:
     /// Moves data and builds the launch. After OutOfMemory the call can still run elsewhere.
     void prepare(Operation &call, int device, Shape shape = Shape::Free);
     void launch();
-    /// Gives the host its results, and throws what a checked kernel found.
+    /// Gives the host its results, and throws what a checked kernel found, or that too much was appended.
     void finish();
 
     [[nodiscard]] const SpratKernel &kernel() const { return *call_->kernel; }
@@ -26,12 +27,14 @@ public:
 private:
     SpratDomain plan_domain(Shape shape);
     SpratFinding *start_finding();
+    std::optional<Error> finish_append();
     [[nodiscard]] SpratFinding read_finding();
 
     Machine &machine_;
     Scratch scratch_;
     Operands operands_;
     Reduction reduction_;
+    Sorting sorting_;
     Operation *call_ = nullptr;
     int device_ = host;
     Spread spread_;

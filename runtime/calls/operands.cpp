@@ -11,6 +11,12 @@ constexpr long farthest = 1L << 61; // beyond any stream, yet safe to add to
 
 void copy_strides(const Axes &stride, long *to) { std::copy_n(stride.begin(), axes - 1, to); }
 
+/// Whether any number of a rank-1 view's first elements are a box of their stream's grid.
+bool is_line(const View &view) {
+    const Footprint footprint = Storage::footprint(view);
+    return footprint.exact && std::ranges::max(footprint.box.extent()) == view.layout.length();
+}
+
 } // namespace
 
 Box gather_reach(const SpratParameter &parameter, const Layout &argument, const Axes &domain) {
@@ -46,9 +52,12 @@ void Operands::describe(int index) {
     Operand &operand = operands_[index];
     operand.used.stream = nullptr;
     operand.source = operand.target = nullptr;
+    operand.awaits_count = false;
     strides_[index] = {0, 0, 0, 1};
     if (declared.element_size == 0 || !argument.stream) return;
 
+    operand.bounds = {.high = argument.layout.extent};
+    if (!argument.has_data() && writes(declared.mode)) return;
     if (!argument.has_data()) { // an empty gather, since the domain is not empty
         operand.bounds = {.high = {1, 1, 1, 1}};
         operand.source = scratch_.take(machine_[memory_].pool, declared.element_size);
@@ -58,13 +67,13 @@ void Operands::describe(int index) {
     }
 
     operand.used = argument;
-    operand.bounds = {.high = argument.layout.extent};
     if (declared.mode == SPRAT_GATHER) {
         const Box reach = gather_reach(declared, argument.layout, call_->extent);
         operand.used.layout = argument.layout.part(reach);
         operand.bounds = hull(operand.bounds, reach);
     }
-    if (reads(declared.mode)) storage_.bring(operand.used, memory_);
+    operand.awaits_count = declared.mode == SPRAT_APPEND && is_line(argument);
+    if (reads(declared.mode) && !operand.awaits_count) storage_.bring(operand.used, memory_);
     storage_.reserve(*argument.stream, memory_);
     argument.stream->host_debt = 0;
     operand.source = argument.stream->locate(memory_, argument.layout).data;
@@ -167,10 +176,20 @@ void Operands::make_copy(int reader) {
 void Operands::claim(int writer) {
     Operand &operand = operands_[writer];
     Stream &stream = *operand.used.stream;
-    storage_.claim(operand.used, memory_);
+    if (!operand.awaits_count) storage_.claim(operand.used, memory_);
     if (std::exchange(operand.remedy, Operand::Remedy::None) == Operand::Remedy::Swap)
         storage_.swap(stream, memory_, operand.spare, operand.written);
     operand.target = stream.locate(memory_, operand.used.layout).data;
+}
+
+void Operands::note_appended(int index, long count) {
+    Operand &operand = operands_[index];
+    if (!operand.awaits_count) return;
+    operand.used.layout = operand.used.layout.part({.high = {1, 1, 1, std::min(count, operand.used.layout.length())}});
+    if (count > 0)
+        storage_.claim(operand.used, memory_);
+    else
+        operand.used.stream = nullptr;
 }
 
 void Operands::write_operand(int index) {
@@ -180,12 +199,23 @@ void Operands::write_operand(int index) {
         call_->launch.at<SpratValue>(declared.offset).source = operand.source;
     } else if (declared.mode == SPRAT_GATHER) {
         write_window(index, call_->launch.at<SpratWindow>(declared.offset));
+    } else if (declared.mode == SPRAT_SCATTER) {
+        write_scatter(index, call_->launch.at<SpratScatter>(declared.offset));
+    } else if (declared.mode == SPRAT_APPEND) {
+        auto &append = call_->launch.at<SpratAppend>(declared.offset);
+        append.target = operand.target;
+        append.extent[0] = operand.bounds.volume();
     } else if (spans_domain(declared.mode)) {
         auto &elements = call_->launch.at<SpratElements>(declared.offset);
         elements.target = operand.target;
-        elements.source = declared.mode == SPRAT_OUT ? operand.target : operand.source;
+        elements.source = reads(declared.mode) ? operand.source : operand.target;
         copy_strides(strides_[index], elements.stride);
     }
+}
+
+void Operands::write_scatter(int index, SpratScatter &scatter) const {
+    write_window(index, scatter.window);
+    scatter.span = call_->arguments[index].layout.span();
 }
 
 void Operands::write_window(int index, SpratWindow &window) const {

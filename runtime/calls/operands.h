@@ -22,7 +22,8 @@ struct Operand {
     std::byte *source = nullptr, *target = nullptr;
     Remedy remedy = Remedy::None;
     Spare spare;
-    Box written; ///< for a swap, in the stream's grid
+    Box written;               ///< for a swap, in the stream's grid
+    bool awaits_count = false; ///< it is appended to, and only what that writes will change hands
 };
 
 /// Puts a call's streams in one memory, so that nothing it reads overlaps what it writes except element for element.
@@ -41,6 +42,9 @@ public:
     /// Hands what is written over to the launch, which must follow, and writes all operands but results into it.
     void commit();
 
+    /// After the launch.
+    void note_appended(int index, long count);
+
     [[nodiscard]] std::span<const Operand> all() const { return operands_; }
     [[nodiscard]] Strided target(int index) const { return {operands_[index].target, strides_[index]}; }
 
@@ -56,6 +60,7 @@ private:
     void make_copy(int reader);
     void claim(int writer);
     void write_operand(int index);
+    void write_scatter(int index, SpratScatter &scatter) const;
     void write_window(int index, SpratWindow &window) const;
 
     Machine &machine_;

@@ -37,9 +37,12 @@ constexpr ModeTraits traits_of(SpratMode mode) {
     case SPRAT_VALUE:
     case SPRAT_GATHER: return {false, true, false};
     case SPRAT_IN: return {true, true, false};
-    case SPRAT_OUT: return {true, false, true};
+    case SPRAT_OUT:
+    case SPRAT_SCAN: return {true, false, true};
     case SPRAT_INOUT: return {true, true, true};
     case SPRAT_REDUCE: return {false, false, true};
+    case SPRAT_SCATTER:
+    case SPRAT_APPEND: return {false, true, true}; // what they do not write is kept
     }
     __builtin_unreachable();
 }
@@ -47,6 +50,23 @@ constexpr ModeTraits traits_of(SpratMode mode) {
 constexpr bool spans_domain(SpratMode mode) { return traits_of(mode).spans_domain; }
 constexpr bool reads(SpratMode mode) { return traits_of(mode).reads; }
 constexpr bool writes(SpratMode mode) { return traits_of(mode).writes; }
+
+/// Of its operand in a launch; for a value, without the value's own.
+constexpr long operand_bytes(SpratMode mode) {
+    switch (mode) {
+    case SPRAT_VALUE: return sizeof(SpratValue);
+    case SPRAT_GATHER: return sizeof(SpratWindow);
+    case SPRAT_SCAN: return sizeof(SpratScan);
+    case SPRAT_SCATTER: return sizeof(SpratScatter);
+    case SPRAT_APPEND: return sizeof(SpratAppend);
+    default: return sizeof(SpratElements);
+    }
+}
+
+inline bool appends(const SpratKernel &kernel) {
+    return (kernel.flags & SPRAT_KERNEL_IRREGULAR) &&
+           std::ranges::count(parameters_of(kernel), SPRAT_APPEND, &SpratParameter::mode) > 0;
+}
 
 struct Argument : View {
     void *result = nullptr; ///< for a reduce parameter without a stream: where the host wants it, if it does
@@ -77,7 +97,8 @@ struct Operation {
     Axes extent{};
     int rank = 0;
     KeptAxes kept{};
-    int sweeps = 0; ///< of a pass
+    int sweeps = 0;           ///< of a pass
+    long *appended = nullptr; ///< where the host wants the count. Without it, pushes that do not fit are no error
 
     // What the engine has settled about a call, perhaps ahead of its turn.
     KernelRecord *record = nullptr;

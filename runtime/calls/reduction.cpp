@@ -7,8 +7,8 @@ namespace {
 
 constexpr long array_alignment = 256, result_alignment = 16;
 
-long partials_bytes(const SpratDomain &domain, long element_size) {
-    return round_up(product(stored_shape(domain)) * element_size, array_alignment);
+long partials_bytes(const Axes &stored, long element_size) {
+    return round_up(product(stored) * element_size, array_alignment);
 }
 
 SpratElements elements_at(const Strided &place) {
@@ -17,31 +17,36 @@ SpratElements elements_at(const Strided &place) {
 
 } // namespace
 
-void Reduction::plan(const Operation &call, const Axes &extent, const Spread &spread, Processor &processor,
-                     Scratch &scratch) {
-    plan_passes(call, extent, spread, *processor.device);
+void Reduction::plan(const Operation &call, const Axes &extent, const std::optional<SpratDomain> &ordered,
+                     const Spread &spread, Processor &processor, Scratch &scratch) {
+    plan_passes(call, extent, ordered, spread, *processor.device);
     place_results(call, processor, scratch);
     long bytes = 0;
     for (const Pass &pass : std::span(passes_).first(passes_.size() - 1))
-        for (const Result &result : results_) bytes += partials_bytes(pass.domain, result.size);
+        for (const Result &result : results_) bytes += partials_bytes(pass.stored, result.size);
     free_partials_ = bytes > 0 ? scratch.take(processor.pool, bytes) : nullptr;
 }
 
-void Reduction::plan_passes(const Operation &call, const Axes &extent, const Spread &spread, Device &device) {
+void Reduction::plan_passes(const Operation &call, const Axes &extent, const std::optional<SpratDomain> &ordered,
+                            const Spread &spread, Device &device) {
     const SpratKernel &kernel = *call.kernel;
     const auto add_pass = [&](const CombineShape &shape, const Spread &wanted, long fixed_steps, bool row_major) {
         const bool free = (kernel.flags & SPRAT_KERNEL_ANY_ORDER) && wanted.tiles > 0;
         const long steps = free ? steps_for_tiles(shape.extent, wanted.tiles) : fixed_steps;
-        passes_.push_back({reduction_tiling(shape.extent, shape.kept, steps, row_major), wanted, shape});
+        const SpratDomain domain = reduction_tiling(shape.extent, shape.kept, steps, row_major);
+        passes_.push_back({domain, wanted, shape, stored_shape(domain)});
         passes_.back().domain.rank = call.rank;
     };
 
     passes_.clear();
-    add_pass({extent, call.kept, {0, 1, 2, 3}}, spread, canonical_steps(product(extent)),
-             kernel.flags & SPRAT_KERNEL_PRINTS);
-    while (!is_last_pass(passes_.back().domain, passes_.back().shape.kept)) {
+    const CombineShape whole{extent, call.kept, {0, 1, 2, 3}};
+    if (ordered)
+        passes_.push_back({*ordered, spread, whole, extent});
+    else
+        add_pass(whole, spread, canonical_steps(product(extent)), kernel.flags & SPRAT_KERNEL_PRINTS);
+    while ((ordered && passes_.size() == 1) || !is_last_pass(passes_.back().domain, passes_.back().shape.kept)) {
         const Pass &before = passes_.back();
-        CombineShape shape = combine_shape(stored_shape(before.domain), before.shape.kept);
+        CombineShape shape = combine_shape(before.stored, before.shape.kept);
         for (int &origin : shape.origin) origin = before.shape.origin[origin];
         const bool in_order = kernel.flags & SPRAT_KERNEL_PRINTS; // its operator may be what prints
         add_pass(shape, in_order ? spread : device.spread(*kernel.combine, product(shape.extent)), combine_steps,
@@ -80,8 +85,8 @@ void Reduction::aim(Result &result, const Pass &pass, SpratElements &operand) {
         for (int axis = 0; axis < axes; ++axis)
             result.partials.stride[axis] = pass.shape.kept[axis] ? result.place.stride[pass.shape.origin[axis]] : 0;
     } else {
-        result.partials = {free_partials_, dense_strides(stored_shape(pass.domain))};
-        free_partials_ += partials_bytes(pass.domain, result.size);
+        result.partials = {free_partials_, dense_strides(pass.stored)};
+        free_partials_ += partials_bytes(pass.stored, result.size);
     }
     operand = elements_at(result.partials);
 }

@@ -9,7 +9,9 @@ namespace sprat::runtime {
 class Reduction {
 public:
     /// Finds all the memory that the passes need. `extent` is the call's domain, perhaps with axes merged.
-    void plan(const Operation &call, const Axes &extent, const Spread &spread, Processor &processor, Scratch &scratch);
+    /// An `ordered` kernel has that tiling, and stores a contribution for each element.
+    void plan(const Operation &call, const Axes &extent, const std::optional<SpratDomain> &ordered,
+              const Spread &spread, Processor &processor, Scratch &scratch);
 
     [[nodiscard]] const SpratDomain &first_domain() const { return passes_.front().domain; }
 
@@ -24,6 +26,7 @@ private:
         SpratDomain domain;
         Spread spread;
         CombineShape shape; ///< its origins are the call's own axes
+        Axes stored;
     };
 
     struct Result {
@@ -33,7 +36,8 @@ private:
         Strided partials; ///< of the pass being launched
     };
 
-    void plan_passes(const Operation &call, const Axes &extent, const Spread &spread, Device &device);
+    void plan_passes(const Operation &call, const Axes &extent, const std::optional<SpratDomain> &ordered,
+                     const Spread &spread, Device &device);
     void place_results(const Operation &call, Processor &processor, Scratch &scratch);
     void aim(Result &result, const Pass &pass, SpratElements &operand);
 

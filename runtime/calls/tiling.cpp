@@ -111,6 +111,21 @@ SpratDomain reduction_tiling(const Axes &extent, const KeptAxes &kept, long step
     return domain;
 }
 
+SpratDomain ordered_cpu_tiling(const Axes &extent, long length, long unit) {
+    const long row = extent[last_axis];
+    return domain_of(extent, length >= row ? spanning_tile(extent, {}, row, length / row, true)
+                                           : Axes{1, 1, 1, round_up(length, unit)});
+}
+
+SpratDomain ordered_gpu_tiling(const Axes &extent) {
+    const auto places = static_cast<long>(std::bit_ceil(std::clamp<unsigned long>(extent[last_axis], 4, SPRAT_PART)));
+    SpratDomain domain =
+        domain_of({1, 1, extent[0] * extent[1] * extent[2], extent[last_axis]}, {1, 1, SPRAT_PART / places, places});
+    std::ranges::copy(extent, domain.extent);
+    domain.lanes = static_cast<int>(places);
+    return domain;
+}
+
 long tile_count(const SpratDomain &domain) {
     return domain.tiles[0] * domain.tiles[1] * domain.tiles[2] * domain.tiles[3];
 }

@@ -33,6 +33,11 @@ long steps_for_tiles(const Axes &extent, long wanted);
 /// With `row_major`, running the tiles one after another visits the elements in row-major order.
 SpratDomain reduction_tiling(const Axes &extent, const KeptAxes &kept, long steps, bool row_major = false);
 
+/// Cuts an ordered kernel's domain, as abi.h says. A CPU's tiles have about `length` elements, and parts of rows are
+/// multiples of `unit`.
+SpratDomain ordered_cpu_tiling(const Axes &extent, long length, long unit);
+SpratDomain ordered_gpu_tiling(const Axes &extent);
+
 long tile_count(const SpratDomain &domain);
 
 /// The shape of what a pass over `domain` stores.

@@ -224,6 +224,9 @@ int own_sprat_call_for_caller(const SpratKernel *kernel, const SpratOperand *ope
                      parameter.mode == SPRAT_VALUE ? "value" : "stream");
             arguments[i] = {stream, host};
         }
-        runtime.call(callers_site, *kernel, arguments.data());
+        auto *count = is_readable && appends(*kernel) ? static_cast<long *>(operands[arguments.size()].host) : nullptr;
+        if (count) *count = 0;
+        const long appended = runtime.call(callers_site, *kernel, arguments.data());
+        if (count) *count = appended;
     });
 }

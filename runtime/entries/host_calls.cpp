@@ -130,13 +130,15 @@ void own_sprat_stream_sync(SpratSite site) {
         attempt(site, "streamSync", [](Runtime &runtime) { runtime.sync(); });
 }
 
-void own_sprat_call(SpratSite site, const SpratKernel *kernel, const SpratArgument *arguments) {
+long own_sprat_call(SpratSite site, const SpratKernel *kernel, const SpratArgument *arguments) {
     const bool is_readable = kernel->abi_version == SPRAT_ABI_VERSION;
+    long appended = 0;
     const bool succeeded = attempt(site, is_readable ? kernel->name : "a kernel call", [&](Runtime &runtime) {
-        runtime.call(site, *kernel, arguments);
+        appended = runtime.call(site, *kernel, arguments);
         return true;
     });
     if (!succeeded && is_readable) zero_results(*kernel, arguments);
+    return appended;
 }
 
 int own_sprat_guard(void (*function)(void *), void *frame) {

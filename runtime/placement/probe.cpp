@@ -40,6 +40,7 @@ public:
     Slice(const Operation &whole, const Axes &extent, Machine &machine, Storage &storage)
         : whole_(whole), call_(whole), machine_(machine), storage_(storage) {
         call_.extent = extent;
+        call_.appended = nullptr;
         for (int axis = 0; axis < axes; ++axis) call_.kept[axis] = whole.kept[axis] && extent[axis] > 1;
     }
     Slice(const Slice &) = delete;
@@ -69,10 +70,17 @@ private:
         const SpratMode mode = call_.kernel->parameters[index].mode;
         Argument given = whole_.arguments[index];
         if (mode == SPRAT_REDUCE) return {};
-        if (!spans_domain(mode) || !given.has_data()) return given;
+        if (!given.has_data()) return given;
+        // Untouched memory costs nothing, and so does what is dropped.
+        if (mode == SPRAT_SCATTER)
+            return {stand_in(given.layout.extent, given.layout.rank, given.stream->element_size)};
+        if (mode == SPRAT_APPEND)
+            return {stand_in({1, 1, 1, std::min(given.layout.length(), product(call_.extent))}, 1,
+                             given.stream->element_size)};
+        if (!spans_domain(mode)) return given;
         given.layout = given.layout.part({.high = call_.extent});
         if (mode == SPRAT_IN) return given;
-        const View own = stand_in(given.stream->element_size);
+        const View own = stand_in(call_.extent, call_.rank, given.stream->element_size);
         Access access(machine_, storage_);
         if (mode == SPRAT_INOUT)
             access.copy(own, given, host);
@@ -81,9 +89,9 @@ private:
         return {own};
     }
 
-    View stand_in(long element_size) {
+    View stand_in(const Axes &extent, int rank, long element_size) {
         Stream &stream = streams_.emplace_back();
-        const Layout layout = dense_layout(call_.name, std::span(call_.extent).last(call_.rank), element_size);
+        const Layout layout = dense_layout(call_.name, std::span(extent).last(rank), element_size);
         stream.element_size = element_size;
         stream.bytes = layout.length() * element_size;
         stream.coherence.reset(layout.extent, machine_.size(), Coherence::zeros);

@@ -74,6 +74,12 @@ void list_uses(const Operation &call, std::vector<Use> &uses) {
             const Argument &argument = call.arguments[i];
             if (writes(parameter.mode) != written || !argument.has_data()) continue;
             const Layout &layout = argument.layout;
+            if (parameter.mode == SPRAT_APPEND) { // a guess: one push for each element
+                const long pushes = std::min(layout.length(), product(call.extent));
+                uses.push_back(
+                    use_of(*argument.stream, layout.offset, layout.offset + pushes - 1, pushes, false, true));
+                continue;
+            }
             if (parameter.mode != SPRAT_GATHER || (!layout.derived && layout.extent == call.extent)) {
                 uses.push_back(use_of(*argument.stream, layout, reads(parameter.mode), written));
                 continue;
@@ -85,7 +91,7 @@ void list_uses(const Operation &call, std::vector<Use> &uses) {
 }
 
 bool returns_to_host(const Operation &call) {
-    return call.kernel->check_count > 0 ||
+    return call.kernel->check_count > 0 || call.appended ||
            (call.kernel->combine &&
             std::ranges::any_of(call.arguments, [](const Argument &one) { return one.result; }));
 }

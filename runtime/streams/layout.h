@@ -27,7 +27,9 @@ struct Layout {
     long last_offset() const {
         return offset + dot({extent[0] - 1, extent[1] - 1, extent[2] - 1, extent[3] - 1}, stride);
     }
-    bool contiguous() const { return length() == 0 || last_offset() - offset + 1 == length(); }
+    /// From its first element to beyond its last.
+    long span() const { return length() == 0 ? 0 : last_offset() - offset + 1; }
+    bool contiguous() const { return span() == length(); }
     /// The elements at `box`, whose positions count from this layout's first element.
     Layout part(const Box &box) const;
 };

@@ -48,7 +48,7 @@ private:
     }
     [[nodiscard]] bool may_chain(const Operation &call) const {
         constexpr long least_length = 1L << 14; // anything smaller stays in one core's cache
-        constexpr unsigned unfit = SPRAT_KERNEL_PRINTS | SPRAT_KERNEL_UNEVEN;
+        constexpr unsigned unfit = SPRAT_KERNEL_PRINTS | SPRAT_KERNEL_UNEVEN | SPRAT_KERNEL_IRREGULAR;
         constexpr long least_row = 16; // a chain may not join short rows into long ones
         const bool is_large = product(call.extent) >= least_length && call.extent[last_axis] >= least_row;
         return (is_large || always()) && may_sweep() && !call.kernel->combine && !(call.kernel->flags & unfit) &&

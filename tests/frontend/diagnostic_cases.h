@@ -10,6 +10,9 @@ struct DiagnosticCase {
 };
 
 #define BODY(text) "kernel map k(int n, in stream<int> x, gather stream<int> g, inout stream<int> s) { " text " }"
+#define EFFECT(text)                                                                                                   \
+    "kernel map k(inout stream<int> x, scatter stream<int> s, scatter stream<char> c, append stream<int> a) { " text   \
+    " }"
 #define HOST(text) "void f(stream<float> s, stream<void> v) { " text " }"
 #define CALL(text)                                                                                                     \
     "kernel reduce k(float a, in stream<float> x, reduce(+) float r);"                                                 \
@@ -24,7 +27,7 @@ inline constexpr DiagnosticCase diagnostic_cases[] = {
     {"KernelSyntax", "kernel map k(int n,`, out stream<int> s) {}", "unexpected ',' in a kernel's parameter list"},
     {"KernelSyntax", "kernel map k`(out stream<int> s {}", "unexpected '('"},
     {"KernelInBlock", "void f(void) { `kernel map k(out stream<int> s); }", "only at file scope"},
-    {"ParameterSyntax", "kernel map k(`stream<int> s) {}", "after one of in, out, inout and gather"},
+    {"ParameterSyntax", "kernel map k(`stream<int> s) {}", "after one of in, out, inout, gather, scan(op), scatter and append"},
     {"ParameterSyntax", "kernel map k(`in float x) {}", "a kernel's parameter is"},
     {"ParameterSyntax", "kernel map k(`out stream<int> *s) {}", "a kernel's parameter is"},
     {"ParameterSyntax", "int f(`in stream<int> s);", "a helper's may be 'gather stream<T> s'"},
@@ -45,12 +48,8 @@ inline constexpr DiagnosticCase diagnostic_cases[] = {
     {"ReservedCall", "int `streamRead(int fd);", "'streamRead' is reserved"},
     {"ReservedName", "int `Sprats;", "'Sprats' is reserved, like every name that starts with 'sprat'"},
     {"LaterConstruct", "kernel `task k(in stream<int> a);", "'task' is not supported by this version of SPRAT"},
-    {"LaterConstruct", "kernel map k(`scan(+) stream<int> a);", "'scan' is not supported"},
-    {"LaterConstruct", "kernel map k(in stream<int> x, `scatter stream<int> a);", "'scatter' is not supported"},
-    {"LaterConstruct", "kernel map k(in stream<int> x, `append stream<int> a);", "'append' is not supported"},
     {"LaterConstruct", "`variant(cpu) k = fast_k;", "'variant' is not supported"},
     {"LaterConstruct", HOST("`pipeline for (;;) { stage {} }"), "'pipeline' is not supported"},
-    {"LaterConstruct", HOST("`streamSort(s);"), "'streamSort' is not supported"},
     {"RefusedPragma", "#pragma clang `optimize off\nint a;\n#pragma clang optimize on", "'#pragma clang optimize'"},
 
     {"UnknownElement", "stream<`real> s;", "'real' does not name a type"},
@@ -82,7 +81,7 @@ inline constexpr DiagnosticCase diagnostic_cases[] = {
     {"JumpPastStream", HOST("goto end; stream<int> `a(3); end:;"), "would skip the making of stream 'a'"},
     {"JumpPastStream", HOST("switch (1) { case 0:; stream<int> `a(3); case 1:; }"), "a block of its own"},
 
-    {"NoDomain", "kernel map `k(int n, gather stream<int> g) {}", "kernel 'k' needs an in, out or inout parameter"},
+    {"NoDomain", "kernel map `k(int n, gather stream<int> g) {}", "kernel 'k' needs an in, out, inout or scan parameter"},
     {"NoDomain", "kernel map `k(void);", "to give it a domain"},
     {"MapWithReduce", "kernel map `k(in stream<int> x, reduce(+) int r);", "it must be 'kernel reduce'"},
     {"ReduceWithoutResult", "kernel reduce `k(out stream<int> s);", "kernel 'k' has no reduce parameter"},
@@ -91,6 +90,7 @@ inline constexpr DiagnosticCase diagnostic_cases[] = {
     {"UnknownEdgeRule", "kernel map k(gather(`periodic) stream<int> g, out stream<int> s);", "unknown edge rule 'periodic'"},
     {"TooManyEdgeRules", "int f(gather(wrap, wrap, wrap, wrap, `wrap) stream<int> g);", "at most 4 edge rules"},
     {"ReduceOperatorType", "kernel reduce k(in stream<int> x, reduce(^) float `r);", "reduce(^) needs an integer type, but 'r' has type 'float'"},
+    {"ReduceOperatorType", "kernel map k(scan(|) stream<double> `s);", "scan(|) needs an integer type"},
     {"ReduceOperatorType", "struct p { int a; }; kernel reduce k(in stream<int> x, reduce(+) struct p `r);", "needs an arithmetic type"},
     {"CombinerType", "int f(int, long); kernel reduce k(in stream<int> x, reduce(`f, 0) int r);", "it must be a function 'int f(int, int)'"},
     {"Identity", "int z, f(int, int); kernel reduce k(in stream<int> x, reduce(f, `z) int r);", "the identity of 'r' must be a constant"},
@@ -144,7 +144,16 @@ inline constexpr DiagnosticCase diagnostic_cases[] = {
     {"Limit", BODY("char `big[(1 << 20) + 1];"), "kernel 'k' is over the limit of 1048576 bytes in one variable"},
     {"Limit", "typedef struct { int n[4097]; } H; H f(H a, H b) { return a; } kernel reduce k(in stream<int> x, reduce(f, (H){0}) H `r) {}", "16384 bytes in one reduce parameter"},
 
-    {"NotAGather", BODY("s = `x[-1];"), "'x' is not a gather parameter, so it takes no subscripts"},
+    {"SortKey", "struct p { int a; }; void f(stream<struct p> s) { streamSort(`s); }", "keys must be numbers, but have type 'struct p'"},
+    {"SecondAppend", "kernel map k(in stream<int> x, append stream<int> a, append stream<int> `b);", "more than one append parameter"},
+    {"ScatterRead", EFFECT("x = `s[[0]];"), "'s' is a scatter parameter, so only atomicLoad"},
+    {"ScatterOperation", EFFECT("s[[0]] `*= 2;"), "takes =, +=, -=, &=, |=, ^=, ++ and --"},
+    {"ScatterOperation", EFFECT("x = s[[0]]`++;"), "for the value before, use an atomic"},
+    {"AtomicType", EFFECT("`c[[0]] += 1;"), "on scatter 'c' needs a 32- or 64-bit number, but this has type 'char'"},
+    {"EffectTarget", EFFECT("push(`s, 1);"), "the first argument of push must be an append parameter"},
+    {"EffectTarget", EFFECT("atomicAdd(`a, 1);"), "must be an element of a scatter parameter"},
+    {"AppendUse", EFFECT("`a = x;"), "write push(a, value)"},
+    {"NotAGather", BODY("s = `x[-1];"), "'x' is not a gather or scatter parameter, so it takes no subscripts"},
     {"NotAGather", BODY("{ int g[2]; s = `g[[0]]; }"), "takes no [[absolute]] subscripts"},
     {"GatherArgument", "int h(gather stream<int> a) { return a; }" BODY("s = h(`x);"), "parameter 'a' of 'h' takes a gather parameter"},
     {"GatherArgument", "int h(gather stream<long> a) { return a; }" BODY("s = h(`g);"), "of type 'stream<long>'"},

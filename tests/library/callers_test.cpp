@@ -216,6 +216,17 @@ TEST_F(Library, AChildMayUseStreamsIfItsParentCouldNotStart) {
     EXPECT_EXIT(std::exit(Stream<int>(3).get(1)), testing::ExitedWithCode(0), "");
 }
 
+TEST_F(Library, AnAppendGivesItsCount) {
+    const Stream<int> x(3), kept(2);
+    x.set(0, 4), x.set(2, 9);
+    long count = -1;
+    ASSERT_EQ(positives(x, kept, &count), SPRAT_OK);
+    EXPECT_EQ(count, 2);
+    EXPECT_THAT(kept.to_vector(), testing::ElementsAre(4, 9));
+    x.set(1, 1);
+    EXPECT_FAILURE(positives(x, kept, nullptr), SPRAT_INVALID_CALL, "3 values were pushed to 'kept', which holds 2");
+}
+
 TEST_F(Library, EachThreadHasItsOwnStatus) {
     const auto work = [](bool fails) {
         const Stream<double> a(4, 4), b(4, fails ? 5 : 4);

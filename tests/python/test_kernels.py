@@ -157,6 +157,13 @@ class Arguments(unittest.TestCase):
         for domain in [(3, 5), 15, np.empty(15, complex), sprat.zeros((5, 3))]:
             self.assertEqual(lib.count(domain, self=np.True_), 15)
 
+    def test_a_scan_a_scatter_and_an_append(self):
+        x, sums, bins, odd = ints(10), ints(10), ints(3), ints(7)
+        self.assertEqual(lib.sift(x, sums, bins, odd), 5)
+        assert_array_equal(sums, np.cumsum(x))
+        assert_array_equal(bins, ints(3) + np.bincount(x % 3))
+        assert_array_equal(odd, [1, 3, 5, 7, 9, 5, 6])
+
     def test_keywords(self):
         self.assertEqual(lib.summary(lambda_=2, x=ints(4)), (6, 6.0))
         self.assertEqual(lib.summary(ints(4), **{"lambda": 2}), (6, 6.0))

@@ -24,12 +24,12 @@ bool BlockTuner::tunes(const SpratDomain &launch) {
 }
 
 BlockShape BlockTuner::choose(const SpratKernel &kernel, const SpratDomain &launch, Session &session) {
-    if (!tunes(launch)) return {};
+    if (!tunes(launch) || (kernel.flags & (SPRAT_KERNEL_ORDERED | SPRAT_KERNEL_SORTS))) return {};
     const long length = length_of(launch);
     while (const std::optional<Trial> trial = stopwatches_.read(session))
         trial->contest->record(trial->shape, trial->time.value() / static_cast<double>(trial->length));
 
-    const bool has_rows = !kernel.combine && launch.extent[2] > 1;
+    const bool has_rows = launch.lanes == 0 && launch.extent[2] > 1;
     const int size = 2 * energy::band_of(length) + (has_rows ? 1 : 0);
     const int entrants = has_rows ? static_cast<int>(shapes.size()) : shapes_for_one_row;
     energy::Contest &contest = contests_.try_emplace({&kernel, size}, entrants, warm_up_launches).first->second;

@@ -174,7 +174,7 @@ private:
             const Result result = entry.command(shape).issue(session(), &launch);
             open_->blocks.launched(session(), result == success);
             // A call can start again elsewhere only if none of its launches has been made.
-            if ((result == out_of_memory || result == out_of_resources) && kernel.combine != &kernel) return result;
+            if ((result == out_of_memory || result == out_of_resources) && begins_call(kernel, launch)) return result;
             driver().check(result, launch_kernel);
             if (!timing_) open_->throttle.count_launches(1);
             return success;

@@ -1,6 +1,6 @@
 #include "runtime/devices/cuda/geometry.h"
 
-#include "runtime/calls/tiling.h"
+#include "runtime/calls/operation.h"
 #include "runtime/error.h"
 
 #include <bit>
@@ -11,6 +11,7 @@ namespace sprat::runtime::cuda {
 namespace {
 
 constexpr long warp = 32;
+constexpr unsigned ordered_threads = 256;
 constexpr long most_blocks_x = 0x7fffffff, most_blocks_y_z = 65535;
 
 unsigned blocks_along_x(const SpratKernel &kernel, long threads, long block) {
@@ -42,7 +43,7 @@ bool are_small(std::span<const long> numbers) {
 }
 
 bool has_small_operand(const SpratParameter &parameter, const SpratDomain &launch) {
-    if (parameter.mode == SPRAT_VALUE || parameter.element_size == 0) return true;
+    if (parameter.element_size == 0 || !(spans_domain(parameter.mode) || parameter.mode == SPRAT_GATHER)) return true;
     const void *operand = reinterpret_cast<const std::byte *>(&launch) + parameter.offset;
     if (parameter.mode != SPRAT_GATHER) return are_small(static_cast<const SpratElements *>(operand)->stride);
     const auto &window = *static_cast<const SpratWindow *>(operand);
@@ -79,7 +80,10 @@ Geometry geometry_of(const SpratKernel &kernel, const SpratDomain &domain, Block
     if (const SpratPass *pass = kernel.pass)
         return {{blocks_along_x(kernel, tile_count(domain), 1), 1, 1},
                 {static_cast<unsigned>(pass->gpu_threads), 1, 1}};
-    if (kernel.combine) return reduce_geometry(kernel, domain, shape);
+    if (kernel.flags & (SPRAT_KERNEL_ORDERED | SPRAT_KERNEL_SORTS))
+        return {{blocks_along_x(kernel, tile_count(domain), 1), 1, 1},
+                {kernel.flags & SPRAT_KERNEL_SORTS ? unsigned{SPRAT_SORT_THREADS} : ordered_threads, 1, 1}};
+    if (kernel.combine || (kernel.flags & SPRAT_KERNEL_HAS_BINS)) return reduce_geometry(kernel, domain, shape);
     const std::optional<Geometry> compact = compact_geometry(kernel, domain, shape);
     return compact ? *compact : map_geometry(kernel, domain, 1, shape);
 }

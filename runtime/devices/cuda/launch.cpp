@@ -36,12 +36,8 @@ std::vector<Range> contents_of(const SpratKernel &kernel) {
             ranges.push_back({parameter.offset + offset, parameter.offset + offset + bytes});
         };
         if (parameter.element_size == 0) continue;
-        if (parameter.mode == SPRAT_VALUE) {
-            add(0, sizeof(SpratValue));
-            add(SPRAT_VALUE_OFFSET, parameter.element_size);
-        } else {
-            add(0, parameter.mode == SPRAT_GATHER ? sizeof(SpratWindow) : sizeof(SpratElements));
-        }
+        add(0, operand_bytes(parameter.mode));
+        if (parameter.mode == SPRAT_VALUE) add(SPRAT_VALUE_OFFSET, parameter.element_size);
     }
     return ranges;
 }

@@ -104,7 +104,7 @@ public:
 
     void launch(const SpratKernel &kernel, const SpratDomain &launch, const Spread &spread) override {
         world->cpu.launch(kernel, launch, spread);
-        if (kernel.combine == &kernel) return; // the table's figures are for whole calls
+        if (!begins_call(kernel, launch)) return; // the table's figures are for whole calls
         const long length = launch.extent[0] * launch.extent[1] * launch.extent[2] * launch.extent[3];
         const std::span parts(kernel.parts, static_cast<std::size_t>(kernel.part_count));
         if (parts.empty()) compute(kernel, length, true);
@@ -197,7 +197,7 @@ public:
     // As on a real GPU, a launch that fails is noticed only by whatever comes next.
     void launch(const SpratKernel &kernel, const SpratDomain &launch, const Spread &spread) override {
         check_alive();
-        dead_ = kernel.combine != &kernel && ++launches_ == truth().fault_at_launch;
+        dead_ = begins_call(kernel, launch) && ++launches_ == truth().fault_at_launch;
         if (!dead_) SimulatedDevice::launch(kernel, launch, spread);
     }
     void upload(const Transfer &from_host) override {
