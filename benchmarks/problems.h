@@ -14,3 +14,9 @@ enum { MANDELBROT_TURNS = 500, FLUID_REYNOLDS = 100, FLUID_SWEEPS = 48 };
 #define SPARSE_ENTRIES(n) (16 * ((n) + 1))
 #define SPARSE_ROW_START(i) (16 * (int)(i) + (int)(16 * NOISE(i)))
 #define SPARSE_COLUMN(entry, n) ((int)(((entry) / 16 + (int)(4096 * NOISE(entry))) % (n)))
+
+// Steps of -1, 0 or 1, whose running sum a float holds exactly; bytes, of which a share are all one; keys to sort.
+#define WALK_STEP(i) ((float)((int)(3 * NOISE(i)) - 1))
+#define SAMPLE(i, skew) ((unsigned char)(NOISE(~(i)) < (skew) ? 17 : (int)(256 * NOISE(i))))
+#define SORT_KEY(i) MIXED(MIXED((unsigned)(i) * 2654435761U))
+#define HISTOGRAM_SKEW 0.9F

@@ -20,6 +20,7 @@ OPENMP, OPENMP_FUSED = Peer("OpenMP", "openmp"), Peer("OpenMP fused", "openmp", 
 HALIDE, TAICHI = Peer("Halide", "halide"), Peer("Taichi", "taichi")
 CUDA, CUDA_FUSED = Peer("CUDA", "cuda"), Peer("CUDA fused", "cuda", "chain_fused")
 CUDA_GRAPH, COPY = Peer("CUDA graph", "cuda", "jacobi_graph"), Peer("device copy (bandwidth)", "cuda", "copy")
+CUB, PARALLEL_SORT = Peer("CUB", "cuda"), Peer("GNU parallel sort", "openmp")
 TORCH, JAX = Peer("PyTorch", "torch"), Peer("JAX", "jax")
 
 
@@ -71,6 +72,11 @@ SMALL = {
     "sparse_rows": (1 << 13, 1),
     "lu": (96, 1),
     "fluid": (96, 20),
+    "scan": (1 << 16, 1),
+    "compact": (1 << 16, 1),
+    "histogram": (1 << 16, 1),
+    "skewed_histogram": (1 << 16, 1),
+    "sort": (1 << 16, 1),
 }
 
 
@@ -122,6 +128,17 @@ def sparse_rows(on: Processor, *races: Race) -> Row:
     return Row(on, "sparse-rows", "Sparse rows, 2^21 of 1 to 31 entries", "sparse_rows", 1 << 21, list(races))
 
 
+def irregular_rows(on: Processor, power: int, peer: Peer, sorter: Peer, target: float) -> list[Row]:
+    size, race = 1 << power, against(peer, target=target)
+    return [
+        one_pass(on, "scan", f"Scan, 2^{power} floats", "scan", size, race),
+        one_pass(on, "compact", f"Compaction of half of 2^{power} floats", "compact", size, race),
+        one_pass(on, "histogram", f"Histogram of 2^{power} bytes, uniform", "histogram", size, race),
+        one_pass(on, "skewed", f"Histogram of 2^{power} bytes, 90% in one bin", "skewed_histogram", size, race),
+        Row(on, "sort", f"Sort, 2^{power} 32-bit keys", "sort", size, [against(sorter, target=target)], tolerance=1e-9),
+    ]
+
+
 SAXPY, SWEEP, SMALL_CALL = "saxpy, 2^{} floats", "One Jacobi sweep, 8192 x 8192", "One call on 16 elements"
 ROWS = [
     jacobi("gpu", 8192, against(CUDA, TORCH, JAX, target=2.5)),
@@ -139,6 +156,7 @@ ROWS = [
     Row("gpu", "lu", "LU, order 4096", "lu", 4096, [against(CUDA, target=1)]),
     matrix_product("gpu", 2048, against(CUDA), against(TORCH, JAX)),
     sparse_rows("gpu", against(CUDA, TORCH)),
+    *irregular_rows("gpu", 28, CUB, CUB, 0.8),
     jacobi("cpu", 8192, against(OPENMP, target=2), against(HALIDE, TAICHI, target=1)),
     jacobi("cpu", 256, against(OPENMP, HALIDE, TAICHI, target=1)),
     heat("cpu", against(OPENMP, target=1.3), against(HALIDE, TAICHI)),
@@ -155,4 +173,5 @@ ROWS = [
     one_pass("cpu", "sweep", SWEEP, "jacobi", 8192, against(OPENMP, target=0.95)),
     matrix_product("cpu", 1024, against(OPENMP, HALIDE)),
     sparse_rows("cpu", against(OPENMP, TAICHI)),
+    *irregular_rows("cpu", 26, OPENMP, PARALLEL_SORT, 1),
 ]
