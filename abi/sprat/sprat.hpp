@@ -4,12 +4,15 @@
 
 #include "sprat.h"
 
+#include <algorithm>
+#include <cstdint>
 #include <cstdio>
 #include <exception>
 #include <functional>
 #include <initializer_list>
 #include <iterator>
 #include <memory>
+#include <mutex>
 #include <stdexcept>
 #include <string>
 #include <type_traits>
@@ -83,6 +86,82 @@ template <class C> inline constexpr bool is_fixed_array<C, std::void_t<decltype(
 template <class C> inline constexpr bool owns_elements = has_allocator<C> || is_plain_matrix<C> || is_fixed_array<C>;
 
 template <class Container> using ElementOf = std::remove_pointer_t<decltype(std::data(std::declval<Container &>()))>;
+
+/// The memory that a stream wraps. The runtime refuses overlaps too, but it never sees a matrix that is copied.
+class Region {
+public:
+    struct Axis {
+        long count, stride;
+    };
+
+    /// The region is taken while the result lives. Throws Error if part of it already is, and either may be written.
+    template <class Element> static std::shared_ptr<const Region> take(Element *first, Axis a, Axis b) {
+        auto region = std::make_shared<const Region>(Region(first, sizeof(Element), a, b, !std::is_const_v<Element>));
+        Taken &all = taken();
+        const std::lock_guard<std::mutex> lock(all.mutex);
+        const auto has_ended = [](const auto &other) { return other.expired(); };
+        all.regions.erase(std::remove_if(all.regions.begin(), all.regions.end(), has_ended), all.regions.end());
+        for (const auto &entry : all.regions)
+            if (const auto other = entry.lock(); other && region->conflicts_with(*other))
+                throw Error(SPRAT_INVALID_CALL, "sprat::wrap: the memory overlaps that of another wrapped stream; "
+                                                "close that first, or take views of one");
+        all.regions.push_back(region);
+        return region;
+    }
+
+private:
+    using Run = std::pair<std::intptr_t, std::intptr_t>; ///< of bytes
+
+    struct Taken {
+        std::mutex mutex;
+        std::vector<std::weak_ptr<const Region>> regions;
+    };
+    static Taken &taken() {
+        static auto *const all = new Taken; // it outlives every destructor
+        return *all;
+    }
+
+    Region(const void *first, long size, Axis a, Axis b, bool is_writable)
+        : begin_(reinterpret_cast<std::intptr_t>(first)), run_(size), axes_{a, b}, is_writable_(is_writable) {
+        for (Axis &axis : axes_) {
+            axis.stride *= size;
+            if (axis.stride < 0) begin_ += (axis.count - 1) * axis.stride, axis.stride = -axis.stride;
+        }
+        if (axes_[0].stride > axes_[1].stride) std::swap(axes_[0], axes_[1]);
+        for (Axis &axis : axes_)
+            if (axis.stride == run_ || axis.count == 0) run_ *= std::exchange(axis.count, 1);
+    }
+
+    [[nodiscard]] std::intptr_t end() const {
+        return begin_ + (axes_[0].count - 1) * axes_[0].stride + (axes_[1].count - 1) * axes_[1].stride + run_;
+    }
+    [[nodiscard]] std::vector<Run> runs() const {
+        std::vector<Run> all;
+        for (long outer = 0; outer < axes_[1].count; ++outer)
+            for (long inner = 0; inner < axes_[0].count; ++inner) {
+                const std::intptr_t start = begin_ + outer * axes_[1].stride + inner * axes_[0].stride;
+                all.emplace_back(start, start + run_);
+            }
+        std::sort(all.begin(), all.end());
+        return all;
+    }
+    /// Blocks of one matrix may interleave and still be apart.
+    [[nodiscard]] bool conflicts_with(const Region &other) const {
+        if (!(is_writable_ || other.is_writable_) || run_ == 0 || other.run_ == 0) return false;
+        if (end() <= other.begin_ || other.end() <= begin_) return false;
+        const std::vector<Run> mine = runs(), theirs = other.runs();
+        for (auto a = mine.begin(), b = theirs.begin(); a != mine.end() && b != theirs.end();) {
+            if (a->first < b->second && b->first < a->second) return true;
+            ++(a->second <= b->first ? a : b);
+        }
+        return false;
+    }
+
+    std::intptr_t begin_;
+    long run_;     ///< the bytes that lie together
+    Axis axes_[2]; ///< of runs, with strides in bytes
+    bool is_writable_;
+};
 
 } // namespace detail
 
@@ -235,7 +314,17 @@ public:
         else
             check(spratWrap(&stream.handle_, detail::type_of<T>(), memory, extents.count(), extents.data()));
         stream.is_live_ = true;
+        stream.region_ = detail::Region::take(memory, {stream.length(), 1}, {1, 0});
         stream.owes_results_ = !std::is_const_v<Element>;
+        return stream;
+    }
+
+    /// A copy of an Eigen matrix, which counts as wrapping it.
+    template <class Matrix> static Stream stand_in_for(Matrix &matrix, const Numbers &extents) {
+        Stream stream(extents);
+        stream.region_ = detail::Region::take(matrix.data(), {matrix.rows(), matrix.rowStride()},
+                                              {matrix.cols(), matrix.colStride()});
+        stream.read(matrix);
         return stream;
     }
 
@@ -247,7 +336,7 @@ public:
 
     Stream(Stream &&other) noexcept
         : View<T>(other), is_live_(std::exchange(other.is_live_, false)), owes_results_(other.owes_results_),
-          deliver_(std::move(other.deliver_)) {
+          deliver_(std::move(other.deliver_)), region_(std::move(other.region_)) {
         other.handle_ = {};
     }
     Stream &operator=(Stream &&other) noexcept {
@@ -256,6 +345,7 @@ public:
         std::swap(is_live_, former.is_live_);
         std::swap(owes_results_, former.owes_results_);
         std::swap(deliver_, former.deliver_);
+        std::swap(region_, former.region_);
         return *this;
     }
 
@@ -271,6 +361,7 @@ public:
     /// Ends the stream now, and puts the results in any memory that it wraps.
     void close() {
         if (!std::exchange(is_live_, false)) return;
+        const auto until_the_results_are_there = std::move(region_);
         try {
             if (deliver_) deliver_(*this);
         } catch (const std::exception &) {
@@ -283,6 +374,7 @@ public:
 private:
     bool is_live_ = false, owes_results_ = false;
     std::function<void(const View<T> &)> deliver_;
+    std::shared_ptr<const detail::Region> region_;
 };
 
 /// A stream over an array, vector or span, in a shape with as many elements. Leave those alone until the stream ends,
@@ -313,8 +405,7 @@ template <class Container> [[nodiscard]] auto wrap(Container &&elements) {
         const Numbers extents = Plain::IsVectorAtCompileTime ? Numbers(rows * columns) : Numbers(rows, columns);
         if ((columns <= 1 || elements.colStride() == 1) && (rows <= 1 || elements.rowStride() == columns))
             return Result::borrow(elements.data(), extents);
-        Result stream(extents);
-        stream.read(elements);
+        Result stream = Result::stand_in_for(elements, extents);
         if constexpr (!std::is_const_v<Element>) {
             if constexpr (detail::owns_elements<Plain>)
                 stream.on_close([&elements](const auto &results) { results.write(elements); });

@@ -3,6 +3,7 @@
 #include "fixture.h"
 
 #include <eigen3/Eigen/Core>
+#include <random>
 #include <span>
 
 namespace {
@@ -60,6 +61,37 @@ TEST_F(Library, ADestructorSaysThatResultsWereLost) {
 void expect_numbered(const auto &matrix) {
     for (long i = 0; i < matrix.rows(); ++i)
         for (long j = 0; j < matrix.cols(); ++j) ASSERT_EQ(matrix(i, j), 100 * i + j) << i << ", " << j;
+}
+
+TEST_F(Library, ACopiedMatrixIsWrappedOnlyOnce) {
+    Eigen::MatrixXd matrix = Eigen::MatrixXd::Ones(3, 2);
+    auto first = sprat::wrap(matrix);
+    EXPECT_THROW(static_cast<void>(sprat::wrap(matrix)), sprat::Error);
+    EXPECT_THROW(static_cast<void>(sprat::wrap(std::as_const(matrix))), sprat::Error);
+    EXPECT_THROW(static_cast<void>(sprat::wrap(matrix.col(1))), sprat::Error);
+    sprat::check(add(first, first));
+    first.close();
+    const auto one = sprat::wrap(std::as_const(matrix)), another = sprat::wrap(std::as_const(matrix));
+    EXPECT_THAT(another.to_vector(), testing::Each(2));
+}
+
+TEST_F(Library, BlocksOfAMatrixAreRefusedOnlyIfTheyShareAnElement) {
+    std::mt19937 random(7);
+    Eigen::MatrixXd matrix(5, 4);
+    const auto any_block = [&] {
+        const long row = random() % 5, column = random() % 4;
+        const long rows = random() % (6 - row), columns = random() % (5 - column);
+        return matrix.block(row, column, rows, columns);
+    };
+    for (int round = 0; round < 500; ++round) {
+        auto a = any_block(), b = any_block();
+        matrix.setZero(), a.setOnes();
+        const auto first = sprat::wrap(a);
+        if (b.sum() > 0)
+            ASSERT_THROW(static_cast<void>(sprat::wrap(b)), sprat::Error);
+        else
+            ASSERT_NO_THROW(static_cast<void>(sprat::wrap(b)));
+    }
 }
 
 TEST_F(Library, EigenKeepsItsRowsAndColumnsInEveryLayout) {
