@@ -137,11 +137,12 @@ Interface::Export export_function(Context &context, HeaderTypes &types, const Fu
     for (const ParmVarDecl *parameter : function.parameters())
         parameters.push_back(Object{{"name", parameter->getName().str()},
                                     {"type", TypeDescriber(context).describe(parameter->getType())}});
-    return {name, symbol, types.declare(function, symbol),
-            to_text(Object{{"name", name},
-                           {"result", TypeDescriber(context).describe(function.getReturnType())},
-                           {"variadic", function.isVariadic()},
-                           {"parameters", std::move(parameters)}})};
+    Object description{{"name", name},
+                       {"result", TypeDescriber(context).describe(function.getReturnType())},
+                       {"variadic", function.isVariadic()},
+                       {"parameters", std::move(parameters)}};
+    if (label) description["symbol"] = llvm::json::fixUTF8(symbol);
+    return {name, symbol, types.declare(function, symbol), to_text(std::move(description))};
 }
 
 bool is_exported(const FunctionDecl &function) {

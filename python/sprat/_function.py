@@ -99,6 +99,7 @@ class Function(Callable):
     def __init__(self, library: ctypes.CDLL, runtime: Runtime, description: Description) -> None:
         name, self._result = description["name"], description["result"]
         self._types = {each["name"]: each["type"] for each in named_parameters(description)}
+        self._symbol = description.get("symbol", name)
         self._variadic = description["variadic"]
         declared = [f"{spelling(c_type)} {each}" for each, c_type in self._types.items()] + ["..."] * self._variadic
         declaration = f"{spelling(self._result)} {name}({', '.join(declared)})".replace("* ", "*")
@@ -115,7 +116,7 @@ class Function(Callable):
     def _entry(self) -> Any:
         if self._variadic:
             raise TypeError(f"{self._declaration}: Python cannot call a variadic function")
-        entry = self._library[self.__name__]
+        entry = self._library[self._symbol]
         try:
             entry.argtypes = [_passed_as(c_type) for c_type in self._types.values()]
             entry.restype = _passed_as(self._result)

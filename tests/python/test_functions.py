@@ -57,6 +57,9 @@ class Functions(unittest.TestCase):
         self.assertEqual(lib.flip(lib.flip(((1.5, 2.5), 7))).id, 7)
         self.assertEqual(lib.heavier(9, (0, 2, (1, 2, 3)), 1.5), (9, 3.0, (1, 2, 3)))
 
+    def test_a_function_with_an_asm_label(self):
+        self.assertEqual(lib.labelled(2), 42)
+
     def test_names_that_the_c_library_has_too(self):
         self.assertEqual((lib.step(1), lib.twice(3)), (2, 12))
 
