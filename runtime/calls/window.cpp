@@ -71,14 +71,19 @@ void Window::note_failure(const Operation &operation, const Error &error) {
     if (!contains_) {
         failure_ = named;
         failed_ = true;
-    } else if (operation.failure) {
-        *operation.failure = named;
-    } else {
-        if (!unreported_) unreported_ = named;
-        const auto *earlier = dynamic_cast<const DataLost *>(&error);
-        runner_.spoil(operation,
-                      earlier ? earlier->loss : Loss{text("an earlier call failed: ", named.what()), named.status});
+        return;
     }
+    if (operation.failure)
+        *operation.failure = named;
+    else if (!unreported_)
+        unreported_ = named;
+
+    // A finding of --check, or too many pushes, is told once the call has run to its end. After any other failure even
+    // the older values may be gone, since fusion drops a store that this call was to overwrite.
+    const auto *earlier = dynamic_cast<const DataLost *>(&error);
+    if (operation.failure && !earlier && error.status == SPRAT_INVALID_CALL) return;
+    runner_.spoil(operation,
+                  earlier ? earlier->loss : Loss{text("an earlier call failed: ", named.what()), named.status});
 }
 
 /// What it leaves is the watcher's to run, and to flush. It looks no further ahead than any later turn will run,

@@ -66,10 +66,10 @@ public:
         if (failed_.load(std::memory_order_acquire)) throw_failure();
     }
 
-    /// From now on a failure ends only its own call. If the caller is waiting it is told. Otherwise what the call was
-    /// to write is lost, which is an Error for whatever reads that.
+    /// From now on a failure ends only its own call. If the caller is waiting it is told. What the call was to write
+    /// is lost, which is an Error for whatever reads that.
     void contain_failures() { contains_ = true; }
-    /// With the turn: the first failure of that second kind since this was last asked.
+    /// With the turn: the first failure that no caller waited for, since this was last asked.
     std::optional<Error> take_unreported() { return std::exchange(unreported_, std::nullopt); }
 
     /// From now on each call runs before it returns.

@@ -19,6 +19,9 @@ void rename_call(std::string &message, std::string_view call) {
     for (const std::string_view setting : {"SPRAT_POLICY: error", "SPRAT_OBJECTIVE: error"})
         if (call.starts_with("spratSet") && call != "spratSet" && message.starts_with(setting))
             message.replace(0, setting.size(), call);
+    if (constexpr std::string_view variable = "SPRAT_POLICY is";
+        call == "spratSetPolicy" && message.starts_with(variable))
+        message.replace(0, variable.size(), "spratSetPolicy: the policy is");
     constexpr std::string_view language = "stream";
     if (call.starts_with("sprat") && message.starts_with(language) &&
         std::isupper(static_cast<unsigned char>(message[language.size()])))

@@ -4,7 +4,7 @@
 
 asm(SPRAT_FIRST_ENTRY
 #define SPRAT_HOST_ENTRY SPRAT_SKIP_ENTRY
-#define SPRAT_CALLER_ENTRY SPRAT_FORWARD_ENTRY
+#define SPRAT_CALLER_ENTRY(name) SPRAT_FORWARD_ENTRY(name, 1)
 #include "runtime/entries/entries.def"
 );
 

@@ -16,18 +16,20 @@ void sprat_admit_callers();
 #define SPRAT_CALLER_ENTRY SPRAT_HOST_ENTRY
 #include "runtime/entries/entries.def"
 
-/// Fills the rest of the table, for libraries that are newer than this runtime.
-[[noreturn, gnu::visibility("hidden")]] void own_unknown_entry();
+/// Fills the rest of the table, for libraries that are newer than this runtime. Only they know whether an entry
+/// is of sprat.h, and so is to return a status; each jump says that in %r10d.
+[[gnu::visibility("hidden")]] int own_unknown_entry(bool is_for_caller);
 }
 
 // Assembly for the entries in the order of entries.def, after SPRAT_FIRST_ENTRY.
 #define SPRAT_FIRST_ENTRY ".set .Lsprat_offset, 0\n"
 #define SPRAT_SKIP_ENTRY(name) ".set .Lsprat_offset, .Lsprat_offset + 8\n"
-#define SPRAT_FORWARD_ENTRY(name)                                                                                      \
+#define SPRAT_FORWARD_ENTRY(name, is_for_caller)                                                                       \
     ".pushsection .text." #name ", \"ax\", @progbits\n"                                                                \
     ".globl " #name "\n"                                                                                               \
     ".type " #name ", @function\n" #name ":\n"                                                                         \
     "endbr64\n"                                                                                                        \
+    "movl $" #is_for_caller ", %r10d\n"                                                                                \
     "movq sprat_entries@GOTPCREL(%rip), %r11\n"                                                                        \
     "jmp *.Lsprat_offset(%r11)\n"                                                                                      \
     ".size " #name ", . - " #name "\n"                                                                                 \

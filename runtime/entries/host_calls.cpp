@@ -154,12 +154,14 @@ void own_sprat_admit_callers() {
     }
 }
 
-void own_unknown_entry() {
+int own_unknown_entry(bool is_for_caller) {
     outcome::record({SPRAT_INVALID_CALL,
                      {},
                      "this library needs a newer runtime than the one that was loaded before it; "
                      "build them all with one version of SPRAT"});
+    if (is_for_caller) return outcome::status();
     if (Guard *guard = Guard::innermost()) guard->abandon();
+    if (process::is_guest()) return 0;
     std::fprintf(stderr, "sprat: error: %s\n", outcome::message());
     std::exit(1);
 }

@@ -11,13 +11,19 @@ asm(".pushsection .data.rel.ro.sprat_entries, \"aw\", @progbits\n"
 #define SPRAT_CALLER_ENTRY SPRAT_HOST_ENTRY
 #include "runtime/entries/entries.def"
     ".rept 64\n"
-    ".quad own_unknown_entry\n"
+    ".quad .Lsprat_unknown\n"
     ".endr\n"
     ".size sprat_entries, . - sprat_entries\n"
+    ".popsection\n"
+    ".pushsection .text\n"
+    ".Lsprat_unknown:\n"
+    "endbr64\n"
+    "movl %r10d, %edi\n"
+    "jmp own_unknown_entry\n"
     ".popsection\n");
 
 asm(SPRAT_FIRST_ENTRY
-#define SPRAT_HOST_ENTRY(name) SPRAT_FORWARD_ENTRY(name) ".hidden " #name "\n"
+#define SPRAT_HOST_ENTRY(name) SPRAT_FORWARD_ENTRY(name, 0) ".hidden " #name "\n"
 #define SPRAT_CALLER_ENTRY SPRAT_SKIP_ENTRY
 #include "runtime/entries/entries.def"
 );

@@ -126,6 +126,7 @@ TEST_F(Library, WritableWrapsMayNotOverlap) {
 TEST_F(Library, AFindingFailsOnlyItsOwnCall) {
     const Stream<int> s({3});
     EXPECT_FAILURE(divide(0, s), SPRAT_INVALID_CALL, "heat.sprat:16: error: divide: integer division by zero");
+    EXPECT_EQ(s.get(2), 0);
     s.fill(12);
     EXPECT_EQ(divide(4, s), SPRAT_OK);
     EXPECT_EQ(spratSync(), SPRAT_OK);
@@ -145,6 +146,16 @@ TEST_F(Library, WhatALateFailureWasToWriteCannotBeRead) {
                    "an earlier call failed: total: out of memory");
     twice.fill(7);
     EXPECT_EQ(twice.get(0), 7);
+}
+
+TEST_F(Library, WhatAnAwaitedFailureWasToWriteCannotBeRead) {
+    const Stream<float> vast(1L << 21, 1L << 22), lost(1, 1), next(1, 1);
+    ASSERT_EQ(relax(vast, 0, vast, lost), SPRAT_OK);
+    float value = 0;
+    EXPECT_FAILURE(relax(lost, 0, next, &value), SPRAT_OUT_OF_MEMORY, "out of memory");
+    EXPECT_FAILURE(spratWrite(next, &value, sizeof value), SPRAT_OUT_OF_MEMORY, "an earlier call failed");
+    next.fill(7);
+    EXPECT_EQ(next.get({0, 0}), 7);
 }
 
 TEST_F(Library, FunctionsKeepTheirSignatures) {
@@ -212,7 +223,7 @@ TEST_F(Library, WithNoGuardAFailedReductionGivesZero) {
 TEST_F(Library, AChildMayUseStreamsIfItsParentCouldNotStart) {
     unsetenv("SPRAT_PROFILE");
     setenv("CUDA_VISIBLE_DEVICES", "", 1);
-    ASSERT_EQ(spratSetPolicy("gpu"), SPRAT_DEVICE_FAILED);
+    EXPECT_FAILURE(spratSetPolicy("gpu"), SPRAT_DEVICE_FAILED, "spratSetPolicy: the policy is gpu, but");
     EXPECT_EXIT(std::exit(Stream<int>(3).get(1)), testing::ExitedWithCode(0), "");
 }
 
@@ -225,6 +236,7 @@ TEST_F(Library, AnAppendGivesItsCount) {
     EXPECT_THAT(kept.to_vector(), testing::ElementsAre(4, 9));
     x.set(1, 1);
     EXPECT_FAILURE(positives(x, kept, nullptr), SPRAT_INVALID_CALL, "3 values were pushed to 'kept', which holds 2");
+    EXPECT_EQ(kept.get(0), 4);
 }
 
 TEST_F(Library, EachThreadHasItsOwnStatus) {
