@@ -25,7 +25,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
     string(REGEX MATCH "^[0-9]+" gcc ${CMAKE_CXX_COMPILER_VERSION})
     string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libstdc++-${gcc}-dev")
 endif()
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS libclang-rt-${SPRAT_LLVM_MAJOR}-dev) # for -fsanitize
+# For -fsanitize and --coverage, and for -fopenmp.
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libclang-rt-${SPRAT_LLVM_MAJOR}-dev, libomp-${SPRAT_LLVM_MAJOR}-dev")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake (>= 3.25), nvidia-cuda-toolkit (>= 11.8)")
 
 include(CPack)

@@ -4,7 +4,8 @@
 #include "codegen/sources.h"
 #include "codegen/targets/llvm_backend.h"
 #include "driver/dependencies.h"
-#include "driver/library/guards.h"
+#include "driver/library/archive.h"
+#include "driver/library/contents.h"
 #include "driver/library/header.h"
 #include "driver/messages.h"
 #include "driver/nvcc_words.h"
@@ -36,6 +37,7 @@ fs::path Build::list_of_reads(const Input *source) {
 }
 
 void Build::publish() {
+    for (const SideFiles &files : side_files_) files.add_to(outputs_);
     std::map<fs::path, std::string> rules;
     for (const auto &[source, list] : lists_of_reads_) {
         std::vector<std::string> files = prerequisites_in(read_text(list));
@@ -53,8 +55,10 @@ void Build::publish() {
 
 std::optional<Build::Translated> Build::translate(const Input &source) {
     codegen::initialise_llvm();
-    std::optional<frontend::Unit> unit = frontend::translate(
-        {source.text, tools_.clang(), tools_.include_folder(), tools_.clang_flags(source, list_of_reads(&source))});
+    const SideFiles &beside = side_files_.emplace_back(request_, source, scratch_.file(".o"));
+    std::optional<frontend::Unit> unit =
+        frontend::translate({source.text, tools_.clang(), tools_.include_folder(),
+                             tools_.clang_flags(source, list_of_reads(&source), beside)});
     if (!unit) return std::nullopt;
     if (request_.goal != Goal::Emit) add_interface(*unit);
     codegen::Plan plan = codegen::make_plan(unit->program, request_.kernels);
@@ -155,7 +159,8 @@ std::optional<Build::Objects> Build::start_compiling(const Input &source) {
     }
     const fs::path object =
         request_.goal == Goal::Objects ? outputs_.draft(output_for(request_, source)) : scratch_.file(".o");
-    const codegen::Command command = tools_.compile_command(source, object, list_of_reads(&source));
+    const codegen::Command command = tools_.compile_command(source, object, list_of_reads(&source),
+                                                            side_files_.emplace_back(request_, source, object));
     jobs_.start([&] { return codegen::run_command(command); });
     return Objects{object};
 }
@@ -179,31 +184,24 @@ bool Build::make_objects() {
     return true;
 }
 
-void Build::add_guards(std::vector<std::string> &for_linker) {
-    Notes notes;
-    std::vector<std::string *> noted;
-    for (std::string &word : for_linker)
-        if (word.ends_with(".o") && notes.add_from(word)) noted.push_back(&word);
-    write_header(notes);
-    Guards guards(notes);
-    for (std::string *object : noted) {
-        const fs::path original = std::exchange(*object, scratch_.file("-" + fs::path(*object).filename().string()));
-        guards.write_renamed(original, *object);
-    }
-    guards.write_object(interface_json(merged_interface(notes.interfaces)),
-                        for_linker.emplace_back(scratch_.file(".o")));
-}
-
 bool Build::make_program(const fs::path &program) {
     const fs::path draft = outputs_.draft(program);
-    std::vector<std::string> for_linker{"-Xlinker", "--dependency-file=" + list_of_reads(nullptr).string()};
+    std::vector<std::string> for_linker;
+    const bool is_archive = request_.goal == Goal::Archive;
     for (const Input &input : request_.inputs) {
+        if (is_archive && input.kind == InputKind::LinkerFlag) continue;
         const std::optional<Objects> objects = input.is_source() ? start_compiling(input) : Objects{input.text};
         if (!objects) return false;
         for_linker.insert(for_linker.end(), objects->begin(), objects->end());
     }
     if (!jobs_.finish()) return false;
-    if (request_.goal == Goal::Library) add_guards(for_linker);
+    if (is_archive || request_.goal == Goal::Library) {
+        Contents contents(is_archive ? Contents::Kind::Archive : Contents::Kind::Shared, for_linker, scratch_);
+        write_header(contents.notes());
+        for_linker = std::move(contents).with_guards();
+    }
+    if (is_archive) return write_archive(for_linker, draft), true;
+    for_linker.insert(for_linker.begin(), {"-Xlinker", "--dependency-file=" + list_of_reads(nullptr).string()});
     return codegen::run_command(tools_.link_command(for_linker, draft));
 }
 

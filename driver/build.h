@@ -35,7 +35,6 @@ private:
     Objects start_compiling(const Translated &translated);
     void compile_cuda(const codegen::Plan &plan, codegen::CudaOutput kind, const std::filesystem::path &source,
                       const std::filesystem::path &output);
-    void add_guards(std::vector<std::string> &for_linker);
     void write_header(const Notes &notes);
     codegen::CppCompilation cpp_compilation() const;
     std::filesystem::path list_of_reads(const Input *source);
@@ -47,6 +46,7 @@ private:
     Jobs jobs_;
     /// Where a tool lists the files that it read, with the source that it compiled, or null for the linker.
     std::vector<std::pair<const Input *, std::filesystem::path>> lists_of_reads_;
+    std::vector<SideFiles> side_files_;
     bool said_cpu_only_ = false;
 };
 

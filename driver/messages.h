@@ -10,6 +10,8 @@ namespace sprat::driver {
 
 inline void print_error(std::string_view message) { fmt::print(stderr, "spratc: error: {}\n", message); }
 
+inline void print_warning(std::string_view message) { fmt::print(stderr, "spratc: warning: {}\n", message); }
+
 inline void print_note(std::string_view message) { fmt::print(stderr, "spratc: note: {}\n", message); }
 
 /// For a process of the build that a signal ended.

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringSwitch.h>
+#include <llvm/BinaryFormat/Magic.h>
 #include <stdexcept>
 
 namespace sprat::driver {
@@ -22,13 +23,23 @@ template <class... Arguments> [[noreturn]] void refuse(fmt::format_string<Argume
 
 bool is_one_of(StringRef word, std::initializer_list<StringRef> words) { return std::ranges::count(words, word) > 0; }
 
+bool holds_machine_code(const std::string &file) {
+    using llvm::file_magic;
+    file_magic magic;
+    std::error_code ignored;
+    return fs::is_regular_file(file, ignored) && !llvm::identify_magic(file, magic) &&
+           (magic == file_magic::elf_relocatable || magic == file_magic::archive ||
+            magic == file_magic::elf_shared_object);
+}
+
 InputKind kind_of(const std::string &file) {
     const std::string ending = fs::path(file).extension();
     if (ending == ".C" || is_one_of(StringRef(ending).lower(), {".cpp", ".cc", ".cxx"})) return InputKind::Cpp;
     if (StringRef(ending).equals_insensitive(".sprat")) return InputKind::Sprat;
     if (ending == ".c") return InputKind::C;
     if (ending == ".cu") return InputKind::Cuda;
-    if (is_one_of(ending, {".o", ".a", ".so"}) || StringRef(file).contains(".so.")) return InputKind::LinkerFile;
+    if (is_one_of(ending, {".o", ".a", ".so"}) || StringRef(file).contains(".so.") || holds_machine_code(file))
+        return InputKind::LinkerFile;
     refuse("cannot tell what '{}' is: inputs end in .sprat, .c, .cpp, .cu, .o, .a or .so", file);
 }
 
@@ -101,6 +112,8 @@ private:
             aim_at(Goal::Objects);
         else if (word_ == "-shared")
             aim_at(Goal::Library);
+        else if (word_ == "--archive")
+            aim_at(Goal::Archive);
         else if (word_ == "--run")
             aim_at(Goal::Run);
         else if (word_ == "--help" || word_ == "-h")
@@ -125,6 +138,10 @@ private:
             request_.output = *path;
         else if (const auto header = value_of("--header"))
             request_.header = *header;
+        else if (word_ == "-static" || word_ == "-static-pie")
+            refuse("'{}' is not supported: a program loads the GPU's driver, which takes the shared C library. The "
+                   "runtime and the C++ library are always linked statically",
+                   word_);
         else if (word_ == "--mpi")
             refuse("'{}' is not supported by this version of SPRAT", word_);
         else
@@ -143,7 +160,7 @@ private:
         else if (const auto flag = value_of("-Xlinker"))
             add("-Xlinker"), add(*flag);
         else if (word_.starts_with("-Wl,") || word_.starts_with("-fuse-ld=") ||
-                 is_one_of(word_, {"-s", "-rdynamic", "-pie", "-no-pie"}))
+                 is_one_of(word_, {"-s", "-rdynamic", "-pie", "-no-pie", "-static-libgcc", "-static-libstdc++"}))
             add(word_);
         else
             return false;
@@ -179,11 +196,12 @@ private:
         else if (word_.starts_with("-g"))
             request_.host_flags.push_back(word_), request_.kernels.debug = word_ != "-g0";
         else if (word_.starts_with("-W") || word_.starts_with("-f") || word_.starts_with("-m") ||
-                 is_one_of(word_, {"-w", "-pedantic", "-pedantic-errors", "-pthread", "-pipe"}))
+                 is_one_of(word_, {"-w", "-pedantic", "-pedantic-errors", "-pthread", "-pipe", "--coverage"}))
             request_.host_flags.push_back(word_);
         else
             return false;
-        if (word_.starts_with("-fopenmp")) request_.inputs.push_back({InputKind::LinkerFlag, word_});
+        if (word_.starts_with("-fopenmp") || is_one_of(word_, {"--coverage", "-fprofile-arcs"}))
+            request_.inputs.push_back({InputKind::LinkerFlag, word_});
         return true;
     }
 
@@ -215,7 +233,8 @@ void check_output(const Request &request, const fs::path &output) {
 }
 
 void check_header(const Request &request, const fs::path &header) {
-    if (request.goal != Goal::Library && request.goal != Goal::Objects) refuse("--header needs -shared or -c");
+    if (request.goal != Goal::Library && request.goal != Goal::Archive && request.goal != Goal::Objects)
+        refuse("--header needs -shared or -c, or --archive");
     if (!is_one_of(StringRef(header.extension().string()).lower(), {".h", ".hh", ".hpp", ".hxx"}))
         refuse("--header={}: a header's name ends in .h, .hh, .hpp or .hxx", header.string());
     std::error_code ignored;
@@ -224,11 +243,21 @@ void check_header(const Request &request, const fs::path &header) {
         refuse("--header would overwrite '{}', which spratc did not write", header.string());
 }
 
+void check_for_archive(const Request &request) {
+    if (!request.output) refuse("--archive needs -o");
+    for (const Input &input : request.inputs) {
+        const bool is_compilers_too = std::ranges::count(request.host_flags, input.text) > 0;
+        if (input.kind == InputKind::LinkerFlag && !is_compilers_too)
+            refuse("--archive links nothing, so it has no use for '{}'", input.text);
+    }
+}
+
 void check(const Request &request) {
     long files = 0;
     for (const Input &input : request.inputs)
         if (input.kind != InputKind::LinkerFlag) check_file(request, input), ++files;
     if (files == 0) refuse("no input files; spratc --help shows how to name them");
+    if (request.goal == Goal::Archive) check_for_archive(request);
     if (request.output) check_output(request, *request.output);
     if (request.header) check_header(request, *request.header);
     if (request.output && files > 1 && (request.goal == Goal::Objects || request.goal == Goal::Emit))
@@ -260,7 +289,8 @@ What to make:
   -o FILE            Name the result (default: a.out)
   -c                 Make an object of each source, and do not link
   -shared            Make a library of the kernels and functions that are not static
-  --header=FILE      With -shared or -c, also write a header for C and C++ callers
+  --archive          Likewise, but a static library
+  --header=FILE      With those or -c, also write a header for C and C++ callers
   --run              Compile, then run the program
   --emit=FORM        Print the kernels as cpp, cuda, ir, llvm or ptx
   --no-fusion        Build no fused kernels or passes of sweeps, which compiles faster
@@ -273,7 +303,7 @@ Kernels:
   --cuda-arch=LIST   GPUs to build for, as in sm_80,sm_90 (default: sm_75 and all newer)
 
 As for cc:
-  -I -D -U -isystem -include -std= -O -g -W... -f... -m... -fsanitize=
+  -I -D -U -isystem -include -std= -O -g -W... -f... -m... -fsanitize= --coverage
   -MD -MMD -MP -MF -MT -MQ -L -l -Wl, -s
   --help --version
 

@@ -8,7 +8,7 @@
 
 namespace sprat::driver {
 
-enum class Goal : std::uint8_t { Executable, Library, Objects, Run, Emit, Help, Version };
+enum class Goal : std::uint8_t { Executable, Library, Archive, Objects, Run, Emit, Help, Version };
 enum class Emitted : std::uint8_t { Cpp, Cuda, Ir, Llvm, Ptx };
 enum class InputKind : std::uint8_t { Sprat, C, Cpp, Cuda, LinkerFile, LinkerFlag };
 

@@ -48,6 +48,12 @@ Scratch::~Scratch() {
 
 fs::path Scratch::file(std::string_view ending) { return folder_ / fmt::format("{}{}", files_++, ending); }
 
+fs::path Scratch::file_named(const fs::path &name) {
+    const fs::path folder = file("");
+    fs::create_directory(folder);
+    return folder / name;
+}
+
 void Scratch::adopt(const fs::path &stray) { fs::create_symlink(stray, file(stray_ending)); }
 
 void write_text(const fs::path &file, std::string_view text, const fs::path &known_as) {

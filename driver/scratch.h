@@ -16,6 +16,8 @@ public:
 
     /// A path that nothing else has.
     std::filesystem::path file(std::string_view ending);
+    /// Likewise, in a folder of its own.
+    std::filesystem::path file_named(const std::filesystem::path &name);
 
     /// A file elsewhere is to be removed too. That is noted in the folder, so it holds if this process is killed.
     void adopt(const std::filesystem::path &stray);

@@ -41,20 +41,22 @@ std::vector<std::string> Toolchain::dependency_flags(const fs::path &list) const
     return {std::ranges::count(request_.dependency_flags, "-MMD") > 0 ? "-MMD" : "-MD", "-MF", list, "-MT", "object"};
 }
 
-std::vector<std::string> Toolchain::clang_flags(const Input &source, const fs::path &list_of_reads) const {
+std::vector<std::string> Toolchain::clang_flags(const Input &source, const fs::path &list_of_reads,
+                                                const SideFiles &beside) const {
     std::vector<std::string> flags{request_.optimisation, "-fPIC", "-ffp-contract=off"};
-    for (const auto &more :
-         {request_.preprocessor_flags, request_.host_flags, request_.sanitizer_flags,
-          source.kind == InputKind::Cpp ? request_.cpp_flags : request_.c_flags, dependency_flags(list_of_reads)})
+    for (const auto &more : {request_.preprocessor_flags, request_.host_flags, request_.sanitizer_flags,
+                             source.kind == InputKind::Cpp ? request_.cpp_flags : request_.c_flags,
+                             dependency_flags(list_of_reads), beside.clang_flags()})
         append(flags, more);
     return flags;
 }
 
-Command Toolchain::compile_command(const Input &source, const fs::path &object, const fs::path &list_of_reads) {
+Command Toolchain::compile_command(const Input &source, const fs::path &object, const fs::path &list_of_reads,
+                                   const SideFiles &beside) {
     Command command;
     if (source.kind != InputKind::Cuda) {
         command = {clang_, source.kind == InputKind::Cpp ? "-xc++" : "-xc"};
-        append(command, clang_flags(source, list_of_reads));
+        append(command, clang_flags(source, list_of_reads, beside));
         append(command, {"-I", include_folder_, source.text});
     } else if (cuda()) {
         command = cuda()->object_command();
@@ -90,15 +92,12 @@ Command Toolchain::merge_command(const std::vector<std::string> &objects, const 
 // These come before the user's own, which can undo them. runtime/entries/entries.h says how libraries share a runtime.
 std::vector<std::string> Toolchain::library_flags() const {
     // It is never unloaded, since queued calls and the runtime's threads run its code.
-    std::vector<std::string> flags{
-        "-shared",
-        "-Wl,-z,nodelete,-Bsymbolic-functions",
-        "-Wl,--exclude-libs=libsprat_runtime.a:libsprat_energy.a:libstdc++.a:libcudart_static.a",
-        "-Wl,--whole-archive",
-        library_folder_ / "libsprat_library.a",
-        "-Wl,--no-whole-archive"};
-    if (request_.sanitizer_flags.empty()) flags.emplace_back("-Wl,-z,defs"); // a sanitizer's own code is in the program
-    return flags;
+    return {"-shared",
+            "-Wl,-z,defs,-z,nodelete,-Bsymbolic-functions",
+            "-Wl,--exclude-libs=libsprat_runtime.a:libsprat_energy.a:libstdc++.a:libcudart_static.a",
+            "-Wl,--whole-archive",
+            library_folder_ / "libsprat_library.a",
+            "-Wl,--no-whole-archive"};
 }
 
 Command Toolchain::link_command(const std::vector<std::string> &inputs, const fs::path &program) {
@@ -108,6 +107,8 @@ Command Toolchain::link_command(const std::vector<std::string> &inputs, const fs
                         : Command{"-Wl,--wrap=main,--wrap=exit,--export-dynamic-symbol=sprat_entries"});
     append(command, inputs);
     append(command, request_.sanitizer_flags);
+    // A sanitizer's own code is in the program, even where GCC would have linked it to the library.
+    if (request_.goal == Goal::Library && !request_.sanitizer_flags.empty()) command.emplace_back("-Wl,-z,undefs");
     append(command, {library_folder_ / "libsprat_runtime.a", library_folder_ / "libsprat_energy.a"});
     // An object may have come from a .cu file, and only one that did takes anything from CUDA's library.
     const auto may_be_cuda = [](const Input &input) {

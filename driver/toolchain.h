@@ -2,6 +2,7 @@
 
 #include "codegen/targets/cuda_toolkit.h"
 #include "driver/request.h"
+#include "driver/side_files.h"
 
 namespace sprat::driver {
 
@@ -19,11 +20,12 @@ public:
     std::optional<std::string> why_no_cuda();
 
     /// The flags that compile a .sprat, .c or .cpp file as the request asks, and list the files that it reads.
-    std::vector<std::string> clang_flags(const Input &source, const std::filesystem::path &list_of_reads) const;
+    std::vector<std::string> clang_flags(const Input &source, const std::filesystem::path &list_of_reads,
+                                         const SideFiles &beside) const;
 
     /// For a source that is not SPRAT.
     codegen::Command compile_command(const Input &source, const std::filesystem::path &object,
-                                     const std::filesystem::path &list_of_reads);
+                                     const std::filesystem::path &list_of_reads, const SideFiles &beside);
 
     /// Makes one object of several.
     codegen::Command merge_command(const std::vector<std::string> &objects, const std::filesystem::path &merged) const;

@@ -48,6 +48,7 @@ function(sprat_target_sources target)
     endforeach()
     if(DEFINED arg_HEADER)
         _sprat_join_headers(${target} "${arg_HEADER}")
+        _sprat_guard_archive(${target})
     endif()
 
     # A custom command serves only the targets of its own folder.
@@ -104,6 +105,27 @@ function(_sprat_link_with_spratc target)
         C_LINKER_LAUNCHER "${launcher}" CXX_LINKER_LAUNCHER "${launcher}"
         INTERPROCEDURAL_OPTIMIZATION OFF) # its linker cannot read another compiler's intermediate code
     set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS "${home}/lib/libsprat_runtime.a")
+endfunction()
+
+# A static library with a header is for callers who expect statuses, so spratc adds the guards to CMake's archive.
+function(_sprat_guard_archive target)
+    get_target_property(type ${target} TYPE)
+    get_target_property(folder ${target} BINARY_DIR)
+    get_target_property(done ${target} SPRAT_GUARDED)
+    if(done OR NOT type STREQUAL "STATIC_LIBRARY")
+        return()
+    elseif(NOT folder STREQUAL CMAKE_CURRENT_BINARY_DIR)
+        message(WARNING "${target}: an error in its functions will end the process, "
+            "since HEADER is not given in the folder that made the library")
+        return()
+    endif()
+    set_target_properties(${target} PROPERTIES SPRAT_GUARDED ON INTERPROCEDURAL_OPTIMIZATION OFF)
+    set(archive "$<TARGET_FILE:${target}>")
+    add_custom_command(TARGET ${target} POST_BUILD
+        COMMAND Sprat::spratc --archive "${archive}" -o "${archive}.guarded"
+        COMMAND "${CMAKE_COMMAND}" -E rename "${archive}.guarded" "${archive}"
+        COMMAND "${CMAKE_RANLIB}" "${archive}" # it can read the symbols of another compiler's intermediate code
+        VERBATIM)
 endfunction()
 
 # The flags that the target's properties and the build type stand for.

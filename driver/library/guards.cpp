@@ -109,10 +109,15 @@ void Guards::write_renamed(const std::filesystem::path &object, const std::files
     write_text(output, bytes);
 }
 
-void Guards::write_object(const std::string &interface, const std::filesystem::path &output) {
+void Guards::define_interface(const std::string &interface) {
     IRBuilder<> build(context_);
     define(module_, FunctionType::get(build.getPtrTy(), false), GlobalValue::ExternalLinkage, "spratInterface", build);
     build.CreateRet(build.CreateGlobalString(interface));
+}
+
+void Guards::write_object(const std::filesystem::path &output) {
+    // Linking sprat.h's functions is what tells the runtime that callers go on after a failure.
+    module_.appendModuleInlineAsm(".globl spratStatus");
     codegen::write_object(module_, true, output);
 }
 

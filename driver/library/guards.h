@@ -12,10 +12,12 @@ class Guards {
 public:
     explicit Guards(const Notes &notes);
 
+    /// Adds spratInterface, which returns `interface`.
+    void define_interface(const std::string &interface);
+
     /// Copies an object from a .sprat file, with the functions renamed.
     void write_renamed(const std::filesystem::path &object, const std::filesystem::path &output) const;
-    /// The guards, and spratInterface, which returns `interface`.
-    void write_object(const std::string &interface, const std::filesystem::path &output);
+    void write_object(const std::filesystem::path &output);
 
 private:
     llvm::LLVMContext context_;

@@ -74,8 +74,8 @@ std::string header_text(const Interface &interface) {
             "\n/* Kernels. Each returns a status, and may go on running unless it has a result to deliver. */\n";
     for (const Interface::Export &kernel : interface.kernels) declarations += "\n" + kernel.declaration;
     if (!interface.functions.empty())
-        declarations += "\n/* Functions. In a shared library, one that fails returns zeros; ask spratStatus().\n"
-                        " * Linked straight into a program, it ends the program. */\n\n";
+        declarations += "\n/* Functions. In a library, one that fails returns zeros; ask spratStatus().\n"
+                        " * In an object that is linked straight into a program, it ends the program. */\n\n";
     for (const Interface::Export &function : interface.functions) declarations += function.declaration;
     return fmt::format(R"({3}
 #ifndef {0}

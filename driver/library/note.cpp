@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/Object/Archive.h>
 #include <llvm/Object/ObjectFile.h>
 #include <llvm/Support/JSON.h>
 
@@ -104,6 +105,10 @@ void define_general_form(llvm::Module &module, const frontend::Interface::Export
                                      {description, function->getArg(0)}));
 }
 
+bool is_note(const llvm::object::SectionRef &section) {
+    return llvm::expectedToOptional(section.getName()) == section_name;
+}
+
 bool parse_note(llvm::StringRef text, frontend::Interface &interface, std::string &prototypes) {
     const std::optional<json::Value> value = llvm::expectedToOptional(json::parse(text));
     if (!value) return false;
@@ -135,12 +140,26 @@ void add_interface(frontend::Unit &unit) {
     note->setMetadata(llvm::LLVMContext::MD_exclude, llvm::MDNode::get(*unit.context, {}));
 }
 
+bool Notes::are_in(const std::filesystem::path &archive) {
+    const auto file = llvm::expectedToOptional(llvm::object::createBinary(archive.string()));
+    if (!file) return false;
+    bool found = false;
+    llvm::Error damage = llvm::Error::success();
+    for (const auto &child : llvm::cast<llvm::object::Archive>(file->getBinary())->children(damage)) {
+        const auto member = llvm::expectedToOptional(child.getAsBinary());
+        if (const auto *object = member ? llvm::dyn_cast<llvm::object::ObjectFile>(member->get()) : nullptr)
+            found = found || llvm::any_of(object->sections(), is_note);
+    }
+    llvm::consumeError(std::move(damage)); // the linker tells of it
+    return found;
+}
+
 bool Notes::add_from(const std::filesystem::path &object) {
     const auto file = llvm::expectedToOptional(llvm::object::ObjectFile::createObjectFile(object.string()));
     if (!file) return false;
     const std::size_t before = interfaces.size();
     for (const llvm::object::SectionRef &section : file->getBinary()->sections()) {
-        if (llvm::expectedToOptional(section.getName()) != section_name) continue;
+        if (!is_note(section)) continue;
         // `ld -r` puts the notes of several objects end to end.
         for (const llvm::StringRef text :
              llvm::split(llvm::expectedToOptional(section.getContents()).value_or("?"), '\0'))

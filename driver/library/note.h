@@ -13,6 +13,9 @@ struct Notes {
     std::vector<frontend::Interface> interfaces;
     std::vector<std::string> prototypes; ///< LLVM's declarations of the functions that can be guarded
 
+    /// Whether any member of an archive has one.
+    static bool are_in(const std::filesystem::path &archive);
+
     /// Returns false if the file is not an object from a .sprat file. Throws std::runtime_error for a damaged note.
     bool add_from(const std::filesystem::path &object);
 };

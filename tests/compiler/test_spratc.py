@@ -200,6 +200,21 @@ class Emit(Case):
 
 
 class Debugging(Case):
+    def test_side_files_go_where_cc_puts_them(self):
+        (self.folder / "out").mkdir()
+        self.write("part.c", "int part(void) { return 1; }\n")
+        self.spratc("-c", "-g", "-gsplit-dwarf", "--coverage", "part.c", "-o", "out/piece.o")
+        self.assertIn(b"\0out/piece.dwo\0", (self.folder / "out/piece.o").read_bytes())
+        self.spratc("--coverage", "one.sprat", "out/piece.o", "-o", "out/one")
+        self.assertEqual(self.output_of("out/one"), "14\n")
+        made = " ".join(sorted(file.name for file in (self.folder / "out").iterdir()))
+        self.assertEqual(made, "one one-one.gcda one-one.gcno piece.dwo piece.gcda piece.gcno piece.o")
+        counts = self.execute(CLANG.parent / "llvm-cov", "gcov", "--stdout", "out/one-one.gcda").stdout
+        self.assertRegex(counts, r" 1: +8: +streamFill")
+
+    def test_static_is_refused_with_the_reason(self):
+        self.assertIn("shared C library", self.spratc("-static", "one.sprat", status=1).stderr)
+
     def test_line_tables_name_the_sprat_file_for_host_code_and_kernels(self):
         for level in ("-O0", "-O2"):
             self.spratc("-g", level, "one.sprat")

@@ -143,6 +143,68 @@ class Linking(Case):
         self.execute(CC, INCLUDE, "caller.c", *LINK, "-lboth", "-o", "caller")
         self.assertRegex(self.output_of("caller"), "^104 100 0 inner.sprat:4: error: streamGet: index 2 is out")
 
+    def test_objects_are_known_by_content_and_archives_give_statuses_or_a_warning(self):
+        self.write("inner.sprat", "int at(int i) { stream<int> s(2); return streamGet(s, i) + 4; }")
+        self.write("outer.sprat", "int at(int);\nint outer(int i) { return at(i) + 100; }\n")
+        self.write(
+            "caller.c",
+            """#include "all.h"
+            #include <stdio.h>
+            int at(int);
+            int main(void) {
+                printf("%d ", outer(1)), printf("%d ", at(2)), printf("%d ", outer(3));
+                puts(spratMessage());
+            }""",
+        )
+        expected = "^104 0 0 inner.sprat:1: error: streamGet: index 3"
+        self.spratc("-c", "inner.sprat", "-o", "inner.obj")
+        self.spratc("-c", "outer.sprat")
+        self.execute("ar", "rc", "libplain.a", "inner.obj")
+        self.spratc("--archive", "inner.obj", "-o", "libguarded.a")
+        for inner in [
+            "inner.obj",
+            "-Wl,inner.obj",
+            "-Wl,--whole-archive,libplain.a,--no-whole-archive",
+            "-Wl,--whole-archive,-lguarded,--no-whole-archive",
+            "-lguarded",
+        ]:
+            with self.subTest(inner):
+                done = self.spratc("-shared", "--header=all.h", "outer.o", "-L.", inner, "-o", "liball.so")
+                self.assertEqual(done.stderr, "")
+                self.assertIn("int at(", (self.folder / "all.h").read_text())
+                self.execute(CC, INCLUDE, "caller.c", *LINK, "-lall", "-o", "caller")
+                self.assertRegex(self.output_of("caller"), expected)
+        for inner in ("libplain.a", "-lplain"):
+            said = self.spratc("-shared", "outer.o", "-L.", inner, "-o", "liball.so").stderr
+            self.assertRegex(said, "warning: .*libplain.a.*--whole-archive")
+        self.spratc("--archive", "--header=all.h", "outer.sprat", "libguarded.a", "-o", "libstatic.a")
+        self.spratc("caller.c", "libstatic.a", "-o", "caller")
+        self.assertRegex(self.output_of("caller"), expected)
+
+    def test_an_entry_that_the_runtime_lacks_is_a_status(self):
+        self.write("lib.sprat", "int through(int (*call)(void)) { return call() + 100; }")
+        self.write(
+            "newer.cpp",
+            """#include "lib.h"
+            #include "runtime/entries/entries.h"
+            #include <cstdio>
+            asm(SPRAT_FIRST_ENTRY
+            #define SPRAT_HOST_ENTRY SPRAT_SKIP_ENTRY
+            #define SPRAT_CALLER_ENTRY SPRAT_SKIP_ENTRY
+            #include "runtime/entries/entries.def"
+                SPRAT_FORWARD_ENTRY(for_caller, 1) SPRAT_FORWARD_ENTRY(for_host, 0));
+            extern "C" int for_caller(), for_host();
+            int main() {
+                std::printf("%d %d %d ", for_caller(), through(for_caller), for_host());
+                std::printf("%d ", through(for_host));
+                std::puts(spratMessage());
+            }""",
+        )
+        self.spratc("-shared", "--header=lib.h", "lib.sprat", "-o", "liblib.so")
+        source = Path(__file__).resolve().parents[2]
+        self.execute(CXX, INCLUDE, f"-I{source}", "newer.cpp", *LINK, "-llib", "-o", "newer")
+        self.assertRegex(self.output_of("newer"), "^1 101 0 0 this library needs a newer runtime")
+
     def test_libraries_opened_apart_share_one_runtime_and_keep_their_own_kernels(self):
         ones = "stream<int> ones(void) { stream<int> s = streamAlloc(int, 1); streamFill(s, 1); return s; }"
         self.write("a.sprat", SCALE + ones)

@@ -26,6 +26,7 @@ int scaled(int value) {
 CALLER = '#include <stdio.h>\nint scaled(int);\nint main(void) { printf("%d", scaled(7)); }\n'
 LIBRARY_USER = """#include "both.h"
 #include <stdio.h>
+#include <string.h>
 int main(void) {
     int values[] = {1, 2, 3};
     long three = 3, four = 4;
@@ -36,6 +37,7 @@ int main(void) {
     twice(s, s);
     spratFree(s);
     printf("%d %d %d, %d, %s", values[0], values[1], values[2], outer(7), mismatch);
+    if (outer(-1) == 0) printf(", %.16s", strstr(spratMessage(), "streamGet"));
 }
 """
 
@@ -136,7 +138,8 @@ class CMakeFunctions(Case):
 
     def library_with_header(self, kind, generator, ending):
         self.write("twice.sprat", "kernel map twice(in stream<int> a, out stream<int> b) { b = 2 * a; }\n")
-        self.write("outer.sprat", "int scaled(int);\nint outer(int value) { return scaled(value) + 100; }\n")
+        outer = "int outer(int value) { stream<int> s(8); return streamGet(s, value) + scaled(value) + 100; }\n"
+        self.write("outer.sprat", "int scaled(int);\n" + outer)
         self.write(f"user.{ending}", LIBRARY_USER)
         self.configure(
             {"c": "C", "cpp": "CXX"}[ending],
@@ -152,14 +155,28 @@ class CMakeFunctions(Case):
         )
         self.build("--parallel", "2")
         self.assertNotIn("ing ", self.build().replace("Entering ", "").replace("Leaving ", ""))
-        self.assertEqual(self.execute("out/user"), "2 4 6, 122, refused")
+        self.assertEqual(self.execute("out/user"), "2 4 6, 122, refused, streamGet: index")
 
     def test_a_shared_library_and_its_header_serve_c(self):
         self.library_with_header("SHARED", "Unix Makefiles", "c")
         self.assertTrue((self.folder / "out/libboth.so.1.2").is_file())
 
     def test_a_static_library_and_its_header_serve_cpp(self):
-        self.library_with_header("STATIC", "Ninja", "cpp")
+        self.library_with_header("", "Ninja", "cpp")
+        self.assertTrue((self.folder / "out/libboth.a").is_file())
+
+    def test_a_shared_library_links_under_the_projects_sanitizer(self):
+        self.write("part.c", "int first(int *p) { return *p; }\n")
+        self.configure(
+            "C",
+            """add_compile_options(-fsanitize=address)
+            sprat_add_library(by_program SHARED part.c)
+            sprat_add_library(strict SHARED part.c)
+            target_link_options(strict PRIVATE -fsanitize=address -Wl,--no-undefined)""",
+        )
+        self.build()
+        for library in ("by_program", "strict"):
+            self.assertIn("U __asan_init", self.execute("nm", "--dynamic", f"out/lib{library}.so"))
 
     def test_a_source_that_cmake_would_ignore_is_named(self):
         self.write("part/CMakeLists.txt", "add_executable(forgetful ../caller.c ../scaled.sprat)")
@@ -198,6 +215,13 @@ class Manual(Case):
         options = options_in(self.execute(BUILD / "bin/spratc", "--help"))
         self.assertIn("--check", options)
         self.assertEqual(options - options_in(page("spratc.1").partition(".SH OPTIONS")[2]), set())
+
+    def test_the_installed_manual_has_all_that_it_links_to(self):
+        self.execute(CMAKE, "--install", BUILD, "--component", "docs", "--prefix", self.folder)
+        pages = list((self.folder / "share/doc/sprat").rglob("*.md"))
+        links = [file.parent / link for file in pages for link in re.findall(r"\]\(([\w./-]+)[#)]", file.read_text())]
+        self.assertIn(self.folder / "share/doc/sprat/editors/README.md", links)
+        self.assertEqual([link for link in links if not link.exists()], [])
 
     def test_every_command_and_option_of_sprat_is_described(self):
         usage = self.execute(BUILD / "bin/sprat", "--help")
