@@ -8,7 +8,9 @@ if(SPRAT_STB_INCLUDE_DIR)
     set_source_files_properties(fluid/picture.c PROPERTIES COMPILE_OPTIONS -Wno-unused-function) # within stb
 endif()
 
-sprat_add_executable(lu
-    lu/factor.sprat lu/solve.sprat lu/main.cpp lu/analysis.cpp lu/matrix_market.cpp lu/text_file.cpp)
+add_library(example_readers OBJECT common/market_file.cpp common/text_file.cpp)
+
+sprat_add_executable(lu lu/factor.sprat lu/solve.sprat lu/main.cpp lu/analysis.cpp lu/matrix_market.cpp)
+target_link_libraries(lu PRIVATE example_readers)
 target_include_directories(lu SYSTEM PRIVATE ${SPRAT_EIGEN_INCLUDE_DIR})
 target_compile_definitions(lu PRIVATE NDEBUG)

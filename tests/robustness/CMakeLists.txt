@@ -35,7 +35,7 @@ sprat_reader_fuzzer(report LINK sprat_report)
 
 if(SPRAT_EXAMPLES)
     set(lu ${PROJECT_SOURCE_DIR}/examples/lu)
-    sprat_reader_fuzzer(matrix_market SOURCES ${lu}/analysis.cpp ${lu}/matrix_market.cpp ${lu}/text_file.cpp)
+    sprat_reader_fuzzer(matrix_market SOURCES ${lu}/analysis.cpp ${lu}/matrix_market.cpp LINK example_readers)
     target_include_directories(fuzz_matrix_market PRIVATE ${lu})
     target_include_directories(fuzz_matrix_market SYSTEM PRIVATE ${SPRAT_EIGEN_INCLUDE_DIR})
 endif()

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cctype>
 #include <cerrno>
+#include <cmath>
+#include <cstdlib>
 #include <cstring>
 #include <stdexcept>
 
@@ -24,6 +26,7 @@ TextFile::TextFile(std::string path) : path_(std::move(path)), file_(std::fopen(
     } else {
         std::ungetc(first, file_.get());
     }
+    if (!next_line()) fail("the file is empty");
 }
 
 int TextFile::next_character() {
@@ -62,6 +65,33 @@ bool TextFile::next_line() {
         }
     }
     return !words_.empty();
+}
+
+void TextFile::expect_words(const Words &found, size_t count, const char *what) const {
+    if (found.size() == count) return;
+    std::string line;
+    for (const std::string_view word : found) line.append(line.empty() ? "" : " ").append(word);
+    fail(std::string("expected ") + what + ", but found " + in_quotes(line) +
+         (found.size() < count ? "; separate them with spaces, and check that the file is not truncated" : ""));
+}
+
+double TextFile::number(std::string_view word) const {
+    std::string text(word);
+    std::replace(text.begin(), text.end(), 'd', 'e'); // Fortran writes 1.5D+02
+    char *end = nullptr;
+    const double result = std::strtod(text.c_str(), &end);
+    if (*end == ',') fail(in_quotes(word) + " is not a number; use a decimal point, and no commas");
+    if (*end != '\0' || text.find('x') != std::string::npos) fail(in_quotes(word) + " is not a number");
+    if (!std::isfinite(result)) fail(in_quotes(word) + " is not a finite number in double precision");
+    return result;
+}
+
+long TextFile::whole(std::string_view word, const char *what, long least, long most) const {
+    const double result = number(word);
+    if (result != std::floor(result) || result < static_cast<double>(least) || result > static_cast<double>(most))
+        fail(std::string(what) + " is " + in_quotes(word) + ", but must be a whole number from " +
+             std::to_string(least) + " to " + std::to_string(most));
+    return static_cast<long>(result);
 }
 
 void TextFile::fail(const std::string &message) const {

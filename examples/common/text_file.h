@@ -10,13 +10,21 @@
 /// Every fault is a std::runtime_error that names the file and the line.
 class TextFile {
 public:
+    using Words = std::vector<std::string_view>;
+
+    /// Starts on the first line that is not blank.
     explicit TextFile(std::string path);
 
     /// Moves to the next line that is not blank. Returns false at the end of the file.
     bool next_line();
 
     /// The words of the current line; they last until the next one is read.
-    [[nodiscard]] const std::vector<std::string_view> &words() const { return words_; }
+    [[nodiscard]] const Words &words() const { return words_; }
+
+    /// Each of these fails at the current line unless it finds what it expects. `what` names that in the message.
+    void expect_words(const Words &found, size_t count, const char *what) const;
+    [[nodiscard]] double number(std::string_view word) const;
+    [[nodiscard]] long whole(std::string_view word, const char *what, long least, long most) const;
 
     [[noreturn]] void fail(const std::string &message) const;
 
@@ -32,7 +40,7 @@ private:
     bool after_return_ = false;
     long number_ = 0;
     std::string line_;
-    std::vector<std::string_view> words_;
+    Words words_;
 };
 
 /// A word from a file, made fit for a message.
