@@ -14,3 +14,7 @@ sprat_add_executable(lu lu/factor.sprat lu/solve.sprat lu/main.cpp lu/analysis.c
 target_link_libraries(lu PRIVATE example_readers)
 target_include_directories(lu SYSTEM PRIVATE ${SPRAT_EIGEN_INCLUDE_DIR})
 target_compile_definitions(lu PRIVATE NDEBUG)
+
+if(SPRAT_STB_INCLUDE_DIR)
+    add_subdirectory(collaborative)
+endif()

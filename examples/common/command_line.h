@@ -2,6 +2,7 @@
 #pragma once
 
 #include <err.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -25,12 +26,15 @@ static inline double real_option(const char *name, const char *text, double leas
     return value;
 }
 
+static inline double machine_memory(void) { return (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE); }
+
+static inline bool fits_in_memory(size_t bytes) { return machine_memory() <= 0 || (double)bytes <= machine_memory(); }
+
 /// Linux promises memory that it lacks and later kills the program, so a size that cannot fit is refused at once.
 static inline void check_memory(size_t bytes, long size) {
-    const double present = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    if (present > 0 && (double)bytes > present)
+    if (!fits_in_memory(bytes))
         errx(EXIT_FAILURE, "size %ld needs %.1f GB of memory, and this machine has %.1f GB", size, (double)bytes / 1e9,
-             present / 1e9);
+             machine_memory() / 1e9);
 }
 
 /// The exit status of a run whose results went to standard output.

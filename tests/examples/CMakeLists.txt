@@ -2,7 +2,8 @@ if(NOT TARGET fluid)
     return()
 endif()
 
-foreach(suite SimulatedPlacement RealGpu FluidAccuracy FluidCommand LuResults LuInput PublishedMatrices)
+foreach(suite SimulatedPlacement RealGpu FluidAccuracy FluidCommand LuResults LuInput PublishedMatrices
+        CollaborativeResults CollaborativeCommand CollaborativeGpu GraphFiles GraphPlacement)
     add_test(NAME examples.${suite}
         COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/run.py
             --bin ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${suite})
