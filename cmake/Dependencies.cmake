@@ -61,7 +61,8 @@ if(SPRAT_EXAMPLES)
     sprat_need(libeigen3-dev "Eigen 3, for the examples (or -DSPRAT_EXAMPLES=OFF)" SPRAT_EIGEN_INCLUDE_DIR)
     find_path(SPRAT_STB_INCLUDE_DIR stb/stb_image_write.h)
     if(NOT SPRAT_STB_INCLUDE_DIR) # conda-forge has none
-        message(NOTICE "stb/stb_image_write.h (Debian's libstb-dev) is missing, so the fluid example is left out")
+        message(NOTICE "stb/stb_image_write.h (Debian's libstb-dev) is missing, so the fluid and collaborative "
+            "examples are left out")
     endif()
 endif()
 

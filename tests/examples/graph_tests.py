@@ -3,35 +3,17 @@
 import gzip
 import math
 import random
+from pathlib import Path
 
-from placement_tests import simulated, watts
+from placement_tests import simulated
 from sample_case import SampleCase
 
 MARKET = "%%MatrixMarket matrix coordinate "
 
-# Every figure is assumed. A vertex costs a few cache misses on the CPU; on the GPU a level costs a launch and a wait.
-GRAPH_MACHINE = watts() + """
-    open_seconds = 0.02
-    link_bytes_per_second = 12e9
-    [simulation]
-    noise = 0.03
-    spikes = 0.01
-    seed = {seed}
-    [simulation.cpu]
-    launch_seconds = 5e-7
-    element_seconds = 1e-9
-    [simulation.cpu.kernels.visit]
-    element_seconds = 1.5e-7
-    [simulation.gpu]
-    open_seconds = 0.015
-    close_seconds = 0.005
-    launch_seconds = 1e-5
-    element_seconds = 4e-11
-    link_seconds = 1e-5
-    link_bytes_per_second = 12e9
-    [simulation.gpu.kernels.visit]
-    element_seconds = 3e-9
-    """
+
+def desktop(seed):
+    profile = Path(__file__).parent / "../../examples/collaborative/simulated-bfs.toml"
+    return profile.read_text().replace("seed = 1", f"seed = {seed}")
 
 
 def shortest(vertices, edges, source):
@@ -142,10 +124,10 @@ class GraphFiles(SampleCase):
 class GraphPlacement(SampleCase):
     def test_bfs_moves_to_the_gpu_as_its_frontier_grows_and_back_as_it_shrinks(self):
         command = "collaborative bfs --size 500000"
-        cpu, gpu = (self.succeed(command, GRAPH_MACHINE.format(seed=1), policy=policy) for policy in ("cpu", "gpu"))
+        cpu, gpu = (self.succeed(command, desktop(seed=1), policy=policy) for policy in ("cpu", "gpu"))
         for seed, objective in [(1, "energy"), (2, "time")]:
             with self.subTest(objective):
-                run = self.succeed(command, GRAPH_MACHINE.format(seed=seed), policy="auto", objective=objective)
+                run = self.succeed(command, desktop(seed=seed), policy="auto", objective=objective)
                 self.assertEqual(run.route(), ["cpu", "gpu0", "cpu"])
                 self.assertEqual((run.summary["check"], run.summary["checksum"]), ("passed", cpu.summary["checksum"]))
                 cost = "joules" if objective == "energy" else "seconds"

@@ -45,15 +45,21 @@ static int make_draft(const char *path) {
     return descriptor;
 }
 
+static bool same_file(struct stat a, struct stat b) { return a.st_dev == b.st_dev && a.st_ino == b.st_ino; }
+
+static bool is_standard_output(struct stat status) {
+    struct stat standard;
+    return fstat(STDOUT_FILENO, &standard) == 0 && same_file(status, standard);
+}
+
 void check_output(const char *path, const char *input) {
     struct stat status, input_status;
     const bool exists = stat(path, &status) == 0;
-    if (exists && input != NULL && stat(input, &input_status) == 0 && status.st_dev == input_status.st_dev &&
-        status.st_ino == input_status.st_ino)
+    if (exists && input != NULL && stat(input, &input_status) == 0 && same_file(status, input_status))
         errx(EXIT_USAGE, "--output '%s' would overwrite the input", path);
     errno = EISDIR;
     if (exists && (S_ISDIR(status.st_mode) || access(path, W_OK) != 0)) cannot_write(path);
-    if (exists && !S_ISREG(status.st_mode)) return;
+    if (exists && (!S_ISREG(status.st_mode) || is_standard_output(status))) return;
     close(make_draft(path));
     discard_draft();
 }
@@ -62,7 +68,9 @@ FILE *open_output(const char *path) {
     struct stat status;
     const bool exists = stat(path, &status) == 0;
     FILE *file = NULL;
-    if (exists && !S_ISREG(status.st_mode)) {
+    if (exists && is_standard_output(status)) {
+        file = fdopen(dup(STDOUT_FILENO), "wb");
+    } else if (exists && !S_ISREG(status.st_mode)) {
         file = fopen(path, "wb");
     } else {
         discard_at_any_end();
