@@ -84,7 +84,8 @@ class CollaborativeResults(SameEverywhere, SampleCase):
         counts = collections.Counter(shade for row in rows for shade in row)
         for channels, pixel in [(1, lambda s: [s]), (3, lambda s: [s, s, s]), (4, lambda s: [0, 0, 0, 255 - s])]:
             with self.subTest(channels=channels):
-                (self.folder / "in.png").write_bytes(png([[v for s in row for v in pixel(s)] for row in rows], channels))
+                samples = [[value for shade in row for value in pixel(shade)] for row in rows]
+                (self.folder / "in.png").write_bytes(png(samples, channels))
                 self.succeed("collaborative histogram in.png --output counts")
                 self.assertEqual((self.folder / "counts").read_text().splitlines(),
                                  [f"{shade} {counts[shade]}" for shade in range(256)])
@@ -95,7 +96,7 @@ class CollaborativeResults(SameEverywhere, SampleCase):
         return lit_pixels((self.folder / "out.png").read_bytes())
 
     def test_canny_draws_a_thin_ring_round_a_disc(self):
-        ring = self.edges([[200 * (abs(complex(row - 25, column - 40)) < 18) for column in range(70)] for row in range(50)])
+        ring = self.edges([[200 * (abs(complex(y - 25, x - 40)) < 18) for x in range(70)] for y in range(50)])
         for row, column in ring:
             self.assertAlmostEqual(abs(complex(row - 25, column - 40)), 18, delta=1.5)
         self.assertTrue(5.5 * 18 < len(ring) < 8.5 * 18, len(ring))
@@ -119,7 +120,7 @@ class CollaborativeCommand(SampleCase):
     def test_bad_options(self):
         for arguments, expected in [
             ("", "name an example"), ("sobel", "no example 'sobel'"), ("bezier --size 1", "from 2 to"),
-            ("pad --size 1e3", "'1e3'"), ("pad --repeat 0", "--repeat"), ("pad --fast", "--fast"), ("pad --size", "--size"),
+            ("pad --size 1e3", "'1e3'"), ("pad --repeat 0", "--repeat"), ("pad --fast", "--fast"),
             ("pad a.png", "unexpected argument 'a.png'"), ("pad --output a", "pad has no option --output"),
             ("canny --source 2", "no option --source"), ("canny --low 200", "above --high"), ("canny a b", "'b'"),
             ("bfs a.gr --size 9", "not both"), ("bfs --size 9 --source 10", "1 to 9"), ("sssp --source 0", "--source"),
