@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from random import Random
 
 from elements import FLOAT, Element, Scalar, draw_element
@@ -54,7 +55,7 @@ class Chain(Sequence):
     # Handles
 
     def in_scope(self, element: Element | None = None, *roles: str) -> list[Handle]:
-        handles = [h for h in self.parameters + self.locals if h.role != "UNORDERED"]
+        handles = [h for h in self.parameters + self.locals if h.role not in ("UNORDERED", "ROUGH")]
         return [h for h in handles if element in (None, h.type) and (not roles or h.role in roles)]
 
     def introduce(self, handle: Handle, declaration: str) -> Handle:
@@ -130,14 +131,28 @@ class Chain(Sequence):
         taken.append(self.target(result, "KEPT" if kept else "ONE", taken, last))
         return taken[-1].name
 
-    def add_call(self, last: bool) -> None:
+    def next_kernel(self) -> Kernel:
         waiting = {handle.type for handle in self.unread[-2:]}
         readers = [k for k in self.choices if any(p.type in waiting for p in k.having("in", "inout", "gather"))]
         unused = [k for k in self.choices if k.name not in self.kernels]
         kernel = self.random.choice(readers * 3 + [k for k in unused if k in readers] * 6 + self.choices)
         if self.chance(0.2):
             self.domain = self.random.choice(["WHOLE", "WHOLE", "INNER", "SECOND"])
+        return kernel
+
+    def stream_argument(self, parameter: Parameter, taken: list[Handle], last: bool) -> str:
         shape = "SECOND" if self.domain == "SECOND" else "WHOLE"
+        if parameter.mode == "gather":
+            handle = self.source(parameter.type, shape, "WHOLE", "SECOND", "INNER", "KEPT", "ONE")
+        elif parameter.written:
+            handle = self.target(parameter, shape, taken, last)
+            taken += [handle, self.origin.get(handle, handle)]
+        else:
+            handle = self.source(parameter.type, shape, self.domain)
+        return self.spelled(handle, self.domain)
+
+    def add_call(self, last: bool) -> None:
+        kernel = self.next_kernel()
         kept = self.domain == "WHOLE" and self.chance(0.35)
         arguments: list[str] = []
         taken: list[Handle] = []
@@ -146,15 +161,8 @@ class Chain(Sequence):
                 arguments.append(self.value_argument(parameter.type, first=not arguments))
             elif parameter.mode == "reduce":
                 arguments.append(self.result_argument(parameter, kept, taken, last))
-            elif parameter.mode == "gather":
-                handle = self.source(parameter.type, shape, "WHOLE", "SECOND", "INNER", "KEPT", "ONE")
-                arguments.append(self.spelled(handle, self.domain))
-            elif parameter.written:
-                handle = self.target(parameter, shape, taken, last)
-                taken += [handle, self.origin.get(handle, handle)]
-                arguments.append(self.spelled(handle, self.domain))
             else:
-                arguments.append(self.spelled(self.source(parameter.type, shape, self.domain), self.domain))
+                arguments.append(self.stream_argument(parameter, taken, last))
         self.unread = [handle for handle in self.unread if handle not in taken] + list(dict.fromkeys(taken))
         self.lines.append(("if (repeats > 1) " if self.chance(0.05) else "") + self.call(kernel, arguments))
 
@@ -168,7 +176,7 @@ class Chain(Sequence):
     def swap(self) -> str:
         """Of parameters only: a temporary's handle must not outlive it."""
         first = self.random.choice(self.parameters)
-        alike = [h for h in self.parameters if h != first and (h.type, h.role) == (first.type, first.role)]
+        alike = [h for h in self.parameters if h != first and replace(h, name=first.name) == first]
         aliased = set(self.origin.values())
         alike = [handle for handle in alike if handle not in aliased and first not in aliased]
         return rotation([first, self.random.choice(alike)]) if alike else ""
@@ -206,7 +214,7 @@ class Chain(Sequence):
 
     def add_loop(self) -> None:
         """Its first call is likely to read a temporary that only the trip before has written."""
-        element = self.random.choice(self.random.choice(self.choices).having("in", "out", "inout", "shape")).type
+        element = self.random.choice(self.random.choice(self.choices).shaped()).type
         carried, trip = self.temporary(element, "WHOLE"), self.fresh("trip")
         self.unread.append(carried)
         with self.block(f"for (long {trip} = 0; {trip} < repeats; {trip}++) {{"):

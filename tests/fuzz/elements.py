@@ -39,6 +39,7 @@ class Scalar:
 class Struct:
     name: str
     fields: tuple[tuple[str, Scalar, int], ...]  # a name, a type, and an array's length or 0
+    ballast: int = 0  # bytes at its start that nothing looks at
 
     @property
     def members(self) -> list[tuple[str, Scalar]]:
@@ -53,6 +54,7 @@ class Struct:
 
     def definition(self) -> str:
         fields = " ".join(f"{scalar.name} {name}{f'[{n}]' if n else ''};" for name, scalar, n in self.fields)
+        fields = f"char ballast[{self.ballast}]; {fields}" if self.ballast else fields
         members = ", ".join(f"MEMBER({self.name}, {path[1:]})" for path, _ in self.members)
         return f"typedef struct {{ {fields} }} {self.name};\nELEMENT({self.name}, {members});"
 

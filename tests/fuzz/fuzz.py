@@ -13,7 +13,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from programs import QUICK, THOROUGH, write_program
+from programs import NAMED_FAMILIES, QUICK, THOROUGH, write_program
 
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.append(str(ROOT / "tests/language"))
@@ -32,6 +32,7 @@ def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--seed", type=natural, default=0, help="of the first program (default: 0)")
     parser.add_argument("--count", type=natural, default=60, help="programs, with consecutive seeds (default: 60)")
+    parser.add_argument("--family", choices=NAMED_FAMILIES, help="of every program (default: by the seed)")
     parser.add_argument("--quick", action="store_true", help="fewer trials, and one fusion setting for each placement")
     parser.add_argument("--folder", type=Path, default=ROOT / "build/fuzz", help="where programs are written")
     parser.add_argument("--write-only", action="store_true", help="leave the programs there and run nothing")
@@ -50,6 +51,7 @@ def parse_options() -> argparse.Namespace:
 
 def failure_text(path: Path, seed: int, reason: str, options: argparse.Namespace) -> str:
     switches = [f"--{name}" for name in ("quick", "gpu") if getattr(options, name)]
+    switches += [f"--family={options.family}"] if options.family else []
     again = [sys.argv[0], f"--seed={seed}", "--count=1", f"--spratc={options.spratc}", f"--flags={options.flags}"]
     alone = [str(options.spratc), "-w", *shlex.split(options.flags), "--run", str(path), "--", "SEQUENCE", "TRIAL"]
     return (
@@ -65,7 +67,8 @@ def main() -> int:
         print("skipped: this machine has no NVIDIA GPU")
         return language_tests.SKIPPED
     seeds = range(options.seed, options.seed + options.count)
-    paths = [write_program(options.folder.resolve(), seed, QUICK if options.quick else THOROUGH) for seed in seeds]
+    effort, family = QUICK if options.quick else THOROUGH, NAMED_FAMILIES.get(options.family)
+    paths = [write_program(options.folder.resolve(), seed, effort, family) for seed in seeds]
     if options.write_only:
         return 0
     failed = 0

@@ -22,24 +22,40 @@ class Subscript(NamedTuple):
     absolute: bool = False
 
 
+class Combiner(NamedTuple):
+    """A scan's operator that is a helper."""
+
+    name: str
+    identity: str
+
+
 @dataclass(frozen=True)
 class Parameter:
     name: str
-    mode: str  # value, in, out, inout, gather, reduce, or shape for an `in stream<void>`
+    mode: str  # value, in, out, inout, gather, reduce, scan, scatter, append, or shape for an `in stream<void>`
     type: Element
     rules: tuple[str, ...] = ()  # a gather's, one for each of its dimensions
-    operator: str = ""  # a reduction's
+    operator: str = ""  # a reduction's or a scan's
     inexact: bool = False  # a sum whose bits depend on its order
+    combiner: Combiner | None = None
+
+    @property
+    def assigned(self) -> bool:
+        """The body treats it as a variable."""
+        return self.mode in ("out", "inout", "reduce", "scan")
 
     @property
     def written(self) -> bool:
-        return self.mode in ("out", "inout", "reduce")
+        return self.assigned or self.mode in ("scatter", "append")
 
     def declaration(self) -> str:
         if self.mode == "value":
             return f"{self.type.name} {self.name}"
+        operator = ", ".join(self.combiner) if self.combiner else self.operator.replace("blend", "blend, 0")
         if self.mode == "reduce":
-            return f"reduce({'blend, 0' if self.operator == 'blend' else self.operator}) {self.type.name} {self.name}"
+            return f"reduce({operator}) {self.type.name} {self.name}"
+        if self.mode == "scan":
+            return f"scan({operator}) stream<{self.type.name}> {self.name}"
         if self.mode == "shape":
             return f"in stream<void> {self.name}"
         rules = ", ".join(self.rules if len(set(self.rules)) > 1 else self.rules[:1])
@@ -57,6 +73,8 @@ class Parameter:
         return either(f"extentof({self.name}, {d})", f"{self.name}_view.extent[{d}]")
 
     def identity(self) -> str:
+        if self.combiner:
+            return self.combiner.identity
         scalar = self.type
         if self.operator not in ("min", "max"):
             return {"*": "1", "&&": "1", "&": "-1"}.get(self.operator, "0")
@@ -69,8 +87,8 @@ class Parameter:
     def combined(self, a: str, b: str) -> str:
         if self.operator in ("min", "max"):
             return extreme(self.operator, a, b, self.type)
-        if self.operator == "blend":
-            return f"blend({a}, {b})"
+        if self.combiner or self.operator == "blend":
+            return f"{self.combiner.name if self.combiner else self.operator}({a}, {b})"
         return operation(a, self.operator, b, self.type.promoted)
 
 
@@ -101,29 +119,48 @@ class Kernel:
         parameters = ", ".join(parameter.declaration() for parameter in self.parameters)
         return in_sprat(f"{self.helpers}\nkernel {kind} {self.name}({parameters}) {{\n{self.body}\n}}")
 
+    def shaped(self) -> list[Parameter]:
+        """Those that have the domain's shape."""
+        return self.having("in", "out", "inout", "shape", "scan")
+
+    def stored(self, parameter: Parameter, place: str) -> str:
+        """What an element leaves at its place in the results."""
+        name = parameter.name
+        if parameter.mode == "scan":
+            before = f"(i{self.rank - 1} ? (&{place})[-1] : ({parameter.type.name}){parameter.identity()})"
+            return parameter.combined(before, name)
+        return parameter.combined(place, name) if parameter.mode == "reduce" else name
+
     def as_loops(self) -> str:
         here = ", ".join(f"i{d}" if d < self.rank else "0" for d in range(4))
         written = [parameter for parameter in self.parameters if parameter.written]
         before = [f"require_apart({a.name}_view, {b.name}_view);" for a, b in combinations(written, 2)]
         loads, stores, after = [], [], []
-        for parameter in self.having("value", "in", "out", "inout", "reduce"):
+        for parameter in self.parameters:
             name, element, mode = parameter.name, parameter.type.name, parameter.mode
             old, new = f"AT({element}, {name}_view, {here})", f"AT({element}, {name}_new, {here})"
             if parameter.written:
                 before.append(f"const View {name}_new = zeroed(sizeof({element}), {name}_view.extent);")
                 after.append(f"commit({name}_view, {name}_new);")
-                stores.append(f"{new} = {parameter.combined(new, name) if mode == 'reduce' else name};")
+            if parameter.assigned:
+                stores.append(f"{new} = {self.stored(parameter, new)};")
             if mode == "reduce":
                 before.append(f"assign({name}_new, VALUE({element}, {parameter.identity()}));")
+            if mode in ("reduce", "scan"):
                 loads.append(f"{element} {name} = {parameter.identity()};")
             elif mode == "value":
                 before.append(f"const {element} {name} = *({element} *){name}_view.data;")
-            else:
+            elif mode in ("scatter", "append"):
+                before.append(f"assign({name}_new, {name}_view);")
+            elif mode in ("in", "out", "inout"):
                 loads.append(f"{element} {name} = {'{0}' if mode == 'out' else old};")
+        result = "void"
+        if self.having("append"):
+            result, before, after = "long", [*before, "long pushed = 0;"], [*after, "return pushed;"]
         lines = [
             self.helpers,
-            f"OUT_OF_LINE void plain_{self.name}({', '.join(f'View {p.name}_view' for p in self.parameters)}) {{",
-            f"const View domain = {self.having('in', 'out', 'inout', 'shape')[0].name}_view;",
+            f"OUT_OF_LINE {result} plain_{self.name}({', '.join(f'View {p.name}_view' for p in self.parameters)}) {{",
+            f"const View domain = {self.shaped()[0].name}_view;",
             *before,
             *(f"for (long i{d} = 0; i{d} < domain.extent[{d}]; i{d}++) {{" for d in range(self.rank)),
             *loads,
@@ -208,9 +245,14 @@ class KernelBuilder(Arithmetic):
         value = self.mixture(terms, result.type)
         return f"{value} | 1" if result.operator == "*" else value
 
+    def output_value(self, parameter: Parameter, path: str, terms: list[Term]) -> str:
+        if parameter.mode in ("reduce", "scan"):
+            return self.contribution(parameter, terms)
+        return self.mixture(terms, dict(parameter.type.members)[path])
+
     def finish(self) -> Kernel:
         """Each term reaches some output. Now and then an output is left as it started."""
-        outputs = [(p, path, scalar) for p in self.parameters if p.written for path, scalar in p.type.members]
+        outputs = [(p, path, scalar) for p in self.parameters if p.assigned for path, scalar in p.type.members]
         shares: list[list[Term]] = [[] for _ in outputs]
         for number, term in enumerate(self.random.sample(self.terms, len(self.terms))):
             shares[number % len(shares)].append(term)
@@ -222,7 +264,7 @@ class KernelBuilder(Arithmetic):
                 self.lines.append(f"if ({first} && {second}) {RETURN}")
             if parameter.mode == "out" and self.chance(0.1):
                 share.append(Term(parameter.name + path, scalar))
-            value = self.contribution(parameter, share) if parameter.mode == "reduce" else self.mixture(share, scalar)
+            value = self.output_value(parameter, path, share)
             guard = f"if {self.condition(self.random.choice(share))} " if share and self.chance(0.08) else ""
             self.lines.append(f"{guard}{parameter.name}{path} = {value};")
         return Kernel(self.name, self.rank, self.parameters, "\n".join(self.lines))

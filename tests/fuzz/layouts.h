@@ -24,10 +24,13 @@ typedef struct {
 typedef enum {
     WHOLE,     /* has the domain's shape */
     SECOND,    /* has that of a second domain, which is often the same */
-    ANY,       /* is only gathered */
+    ANY,       /* is only gathered or scattered to */
     ONE,       /* has one element */
     KEPT,      /* takes a reduction along some of the domain's dimensions */
-    UNORDERED, /* likewise, for an inexact sum, which plain C cannot predict */
+    LINE,      /* has rank 1 and the domain's length, and holds awkward keys */
+    ROOM,      /* has rank 1 and at least the length of either domain, and mostly holds every push */
+    UNORDERED, /* like KEPT, for an inexact sum, which plain C cannot predict */
+    ROUGH,     /* like WHOLE, for an inexact scan */
     INDICES,   /* like ANY, and holds subscripts that are mostly in range */
     STARTS     /* is one longer than the domain, and holds where each sparse row starts */
 } Role;
@@ -39,7 +42,7 @@ typedef struct {
     int rank;
 } Parameter;
 
-enum { MOST_PARAMETERS = 40, SLICES = 3 };
+enum { MOST_PARAMETERS = 64, SLICES = 3, MOST_PUSHES = 4 };
 
 typedef struct Trial Trial;
 
@@ -47,7 +50,8 @@ typedef struct {
     const char *name;
     void (*in_sprat)(const Trial *), (*in_plain_c)(const Trial *);
     int rank, most_repeats;
-    bool costly; /* its kernels have loops, so shapes stay smaller */
+    bool costly;    /* its kernels have loops, so shapes stay smaller */
+    bool long_rows; /* it has scans, appends and sorts, which work on rows in parts of 4,096 */
     Parameter parameters[MOST_PARAMETERS + 1];
 } Sequence;
 
@@ -118,20 +122,54 @@ OUT_OF_LINE void draw_large_shape(long *extent, int rank, bool costly) {
     if (chance(30)) extent[rank - 1] &= ~15L;
 }
 
+/* About `length` elements, most of them along dimension `along`, often near a multiple of `step`. */
+OUT_OF_LINE void draw_long_shape(long *extent, int rank, int along, long length, long step) {
+    for (int d = 0; d < DIMENSIONS; d++) extent[d] = d < rank && d != along ? between(1, rank == 2 ? 5 : 3) : 1;
+    if (along < rank - 1 && chance(50)) extent[rank - 1] = between(6, 40);
+    extent[along] = length / length_of(extent) + 1;
+    if (chance(50)) extent[along] += step - extent[along] % step + between(-1, 1);
+}
+
+typedef enum { SMALL, LARGE, TALL, WIDE } Size;
+
+OUT_OF_LINE void draw_domain(long *extent, const Sequence *sequence, Size size, long most_small) {
+    const int rank = sequence->rank;
+    if (size == LARGE)
+        draw_large_shape(extent, rank, sequence->costly);
+    else if (size == TALL)
+        draw_long_shape(extent, rank, 0, sequence->costly ? between(300, 900) : between(20000, 70000), 128);
+    else if (size == WIDE)
+        draw_long_shape(extent, rank, rank - 1, between(100000, 200000), 4096);
+    else if (sequence->long_rows && chance(10))
+        draw_long_shape(extent, rank, rank - 1, between(2000, 16000), 4096);
+    else
+        draw_small_shape(extent, rank, most_small);
+}
+
+OUT_OF_LINE long draw_room(const Trial *trial) {
+    const long first = length_of(trial->domain), second = length_of(trial->second);
+    return (first > second ? first : second) * (chance(80) ? MOST_PUSHES : 1) + (chance(50) ? 0 : between(1, 9));
+}
+
 OUT_OF_LINE void draw_argument_shape(const Trial *trial, const Parameter *parameter, long *extent) {
     const Role role = parameter->role;
-    const long *shape = role == ONE                         ? single
-                        : role == SECOND                    ? trial->second
-                        : role == KEPT || role == UNORDERED ? trial->kept
-                                                            : trial->domain;
+    const long *shape = role == ONE || role == LINE || role == ROOM ? single
+                        : role == SECOND                            ? trial->second
+                        : role == KEPT || role == UNORDERED         ? trial->kept
+                                                                    : trial->domain;
     memcpy(extent, shape, sizeof single);
     if (role == STARTS) extent[0]++;
+    if (role == LINE) extent[0] = length_of(trial->domain);
+    if (role == ROOM) extent[0] = draw_room(trial);
     const int rank = trial->sequence->rank;
     if ((role != ANY && role != INDICES) || (parameter->rank == rank && chance(55))) return;
     do
         for (int d = 0; d < DIMENSIONS; d++)
             extent[d] = d >= parameter->rank ? 1 : chance(50) ? trial->domain[between(0, rank - 1)] : draw_extent();
-    while (length_of(extent) > 2 * length_of(trial->domain) + 2000);
+    while ((double)extent[0] * extent[1] * extent[2] * extent[3] > 2 * length_of(trial->domain) + 2000);
+    /* Around the most that fits in private bins. */
+    if (trial->sequence->long_rows && parameter->rank == 1 && chance(30))
+        extent[0] = (1024L << between(0, 4)) * between(2, 3) / 2 + between(-1, 1);
 }
 
 static bool may_share(const Parameter *a, const Parameter *b) {
@@ -156,6 +194,13 @@ OUT_OF_LINE void place_near(Argument *argument, const Argument *other, int side)
 
 /* Optimisations apply to the first two, and must notice what is wrong with the others. */
 typedef enum { SEPARATE, EQUAL_RIMS, ONE_SHARED, UNEQUAL_RIMS, TANGLED } Style;
+
+/* Margins all round a long, thin argument would be many times its size. */
+static long margin(const Argument *argument, int d, long usual) {
+    const bool is_thin =
+        argument->buffer->form != FLAT && argument->extent[d] < 5 && length_of(argument->extent) > 2000;
+    return is_thin ? usual % 2 && chance(30) : usual;
+}
 
 OUT_OF_LINE void draw_arguments(Trial *trial, Style style) {
     const Parameter *parameters = trial->sequence->parameters;
@@ -186,28 +231,33 @@ OUT_OF_LINE void draw_arguments(Trial *trial, Style style) {
             argument->buffer->blank = chance(4);
             for (int d = 0; d < (form == FLAT ? 1 : parameter->rank); d++) {
                 argument->buffer->extent[d] = 0;
-                argument->start[d] = irregular ? between(0, 4) : rim;
+                argument->start[d] = margin(argument, d, irregular ? between(0, 4) : rim);
             }
         }
 
         Buffer *buffer = argument->buffer;
         for (int d = 0; d < (buffer->form == FLAT ? 1 : parameter->rank); d++) {
             const long span = buffer->form == FLAT ? length_of(argument->extent) : argument->extent[d];
-            const long end = argument->start[d] + span + (irregular ? between(0, 3) : rim);
+            const long end = argument->start[d] + span + margin(argument, d, irregular ? between(0, 3) : rim);
             if (end > buffer->extent[d]) buffer->extent[d] = end;
         }
     }
 }
 
+/* Arguments of unlike shapes may need a vast stream between them, and so may an empty one with margins. */
+static bool is_affordable(const Trial *trial) {
+    for (int i = 0; i < trial->buffer_count; i++)
+        if (length_of(trial->buffers[i].extent) > 10 * length_of(trial->domain) + 60000) return false;
+    return true;
+}
+
 /* Elements times repeats stay under `most_work`. */
-OUT_OF_LINE void draw_trial(Trial *trial, const Sequence *sequence, bool large, long most_work) {
+OUT_OF_LINE void draw_trial(Trial *trial, const Sequence *sequence, Size size, long most_work) {
+    const bool large = size != SMALL;
     const int rank = sequence->rank;
     const long most_small = sequence->costly ? 600 : chance(85) ? 1200 : 12000;
     trial->sequence = sequence;
-    if (large)
-        draw_large_shape(trial->domain, rank, sequence->costly);
-    else
-        draw_small_shape(trial->domain, rank, most_small);
+    draw_domain(trial->domain, sequence, size, most_small);
     memcpy(trial->second, trial->domain, sizeof single);
     if (chance(25)) trial->second[between(0, rank - 1)] += 1;
     if (chance(25)) draw_small_shape(trial->second, rank, most_small);
@@ -216,8 +266,8 @@ OUT_OF_LINE void draw_trial(Trial *trial, const Sequence *sequence, bool large, 
     const long affordable = most_work / (length_of(trial->domain) + 1) + 1;
     const long most = affordable < sequence->most_repeats ? affordable : sequence->most_repeats;
     trial->repeats = large ? between((most + 1) / 2, most) : between(1, most > 10 && chance(60) ? 10 : most);
-    draw_arguments(trial,
-                   large && chance(70) ? (Style)between(SEPARATE, EQUAL_RIMS) : (Style)between(SEPARATE, TANGLED));
+    do draw_arguments(trial, (Style)between(SEPARATE, large && chance(size == LARGE ? 70 : 30) ? EQUAL_RIMS : TANGLED));
+    while (!is_affordable(trial));
 }
 
 static void ranges_of(const Argument *argument, long *ranges) {

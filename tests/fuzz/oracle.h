@@ -10,6 +10,8 @@
 /* Dimensions past a stream's rank have extent 1. */
 enum { DIMENSIONS = 4 };
 
+enum { MOST_WORDS = 40 }; /* longs in an element */
+
 typedef struct {
     char *data;
     long size;
@@ -53,8 +55,16 @@ OUT_OF_LINE View cut(View view, int rank, const long *ranges) {
     return view;
 }
 
+/* All of a contiguous view, at rank 1. */
+OUT_OF_LINE View flattened(View view) {
+    view = dense(view.data, view.size, (long[]){length_of(view.extent), 1, 1, 1});
+    view.reshaped = true;
+    return view;
+}
+
 /* Row by row. A `from` of one element is repeated. */
 OUT_OF_LINE void assign(View to, View from) {
+    if (!length_of(to.extent)) return;
     int last = DIMENSIONS - 1;
     while (last > 0 && to.extent[last] == 1) last--;
     const long columns = to.extent[last];
@@ -99,7 +109,7 @@ static const char *end_of(View v) {
 OUT_OF_LINE void require_apart(View a, View b) {
     if (!a.data || !b.data || !length_of(a.extent) || !length_of(b.extent)) return;
     if (end_of(a) <= b.data || end_of(b) <= a.data) return;
-    for (int d = 0; d < DIMENSIONS && !a.reshaped; d++)
+    for (int d = 0; d < DIMENSIONS && !a.reshaped && !b.reshaped; d++)
         if (a.extent[d] - a.low[d] <= -b.low[d] || b.extent[d] - b.low[d] <= -a.low[d]) return;
     call_was_illegal = true;
 }
@@ -129,11 +139,62 @@ static inline long along(const View *view, int d, EdgeRule rule, long i) {
 }
 
 static inline const void *found(const View *view, long offset) {
-    static const long zeros[16];
+    static const long zeros[MOST_WORDS];
     return offset < nowhere / 2 ? (const void *)zeros : view->data + offset;
 }
 
 #define GATHERED(T, view, offset) (*(const T *)found(&view, offset))
+
+/* ---- Scatters, appends and sorts ---- */
+
+/* Outside the stream, a place that holds zero and forgets what is written. */
+OUT_OF_LINE void *target(const View *view, const long *position) {
+    static long lost[MOST_WORDS];
+    for (int d = 0; d < DIMENSIONS; d++)
+        if (position[d] < 0 || position[d] >= view->extent[d]) return memset(lost, 0, view->size);
+    return PLACE(*view, position[0], position[1], position[2], position[3]);
+}
+
+#define TARGET(T, view, ...) (*(T *)target(&view, (long[DIMENSIONS]){__VA_ARGS__}))
+
+OUT_OF_LINE void append_to(const View *view, long *count, const void *value) {
+    if (*count == view->extent[0])
+        call_was_illegal = true;
+    else
+        memcpy(view->data + (*count)++ * view->stride[0], value, view->size);
+}
+
+/* A long double holds every key exactly. The position makes the order stable. */
+typedef struct {
+    long double key;
+    long position;
+} Ranked;
+
+static int compare_ranked(const void *first, const void *second) {
+    const Ranked *a = first, *b = second;
+    if (!isnan(a->key) != !isnan(b->key)) return isnan(a->key) ? 1 : -1;
+    return a->key < b->key ? -1 : a->key > b->key ? 1 : a->position < b->position ? -1 : 1;
+}
+
+OUT_OF_LINE void permute(View view, const Ranked *order) {
+    const View moved = zeroed(view.size, view.extent);
+    for (long i = 0; i < view.extent[0]; i++)
+        memcpy(PLACE(moved, i, 0, 0, 0), PLACE(view, order[i].position, 0, 0, 0), view.size);
+    commit(view, moved);
+}
+
+/* The keys, and perhaps the values. */
+#define SORT(T, ...)                                                                                                   \
+    do {                                                                                                               \
+        const View sorted[2] = {__VA_ARGS__};                                                                          \
+        const long length = sorted[0].extent[0];                                                                       \
+        Ranked *order = calloc(length + 1, sizeof *order);                                                             \
+        for (long i = 0; i < length; i++) order[i] = (Ranked){AT(T, sorted[0], i, 0, 0, 0), i};                        \
+        qsort(order, length, sizeof *order, compare_ranked);                                                           \
+        require_apart(sorted[0], sorted[1]);                                                                           \
+        for (int i = 0; i < 2 && sorted[i].data; i++) permute(sorted[i], order);                                       \
+        free(order);                                                                                                   \
+    } while (0)
 
 /* ---- What C leaves open and the language fixes ---- */
 

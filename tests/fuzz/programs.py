@@ -5,10 +5,12 @@ from __future__ import annotations
 import shutil
 from pathlib import Path
 from random import Random
+from types import ModuleType
 from typing import NamedTuple
 
 import chains
 import control_flow
+import irregular
 import loops
 import sweeps
 from kernels import BLEND
@@ -16,8 +18,9 @@ from sequences import Sequence
 
 HERE = Path(__file__).resolve().parent
 
-# Seeds take these in turn.
+# Seeds take these in turn, unless a family is named.
 FAMILIES = [chains, sweeps, loops, chains, sweeps, control_flow]
+NAMED_FAMILIES = {family.__name__: family for family in [*FAMILIES, irregular]}
 
 
 class Effort(NamedTuple):
@@ -59,9 +62,9 @@ def program_text(sequences: list[Sequence], seed: int, effort: Effort) -> str:
     return "\n".join([*parts, main])
 
 
-def write_program(folder: Path, seed: int, effort: Effort) -> Path:
+def write_program(folder: Path, seed: int, effort: Effort, family: ModuleType | None = None) -> Path:
     """The headers that it includes go beside it."""
-    family = FAMILIES[seed % len(FAMILIES)]
+    family = family or FAMILIES[seed % len(FAMILIES)]
     folder.mkdir(parents=True, exist_ok=True)
     for header in HERE.glob("*.h"):
         if not (folder / header.name).exists() or (folder / header.name).read_bytes() != header.read_bytes():

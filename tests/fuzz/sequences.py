@@ -40,6 +40,8 @@ def rotation(handles: list[Handle]) -> str:
 class Sequence:
     """Its methods return statements, for the caller to put in `lines`. `tick` counts up wherever it is used."""
 
+    long_rows = False  # whether more of its trials have them
+
     def __init__(self, random: Random, name: str, rank: int, most_repeats: int = 1, costly: bool = False) -> None:
         self.random, self.name, self.rank = random, name, rank
         self.most_repeats, self.costly = most_repeats, costly
@@ -142,7 +144,8 @@ class Sequence:
         table = [
             f"static const Sequence about_{self.name} = {{",
             f'"{self.name}", start_{self.name}, start_plain_{self.name},',
-            f".rank = {self.rank}, .most_repeats = {self.most_repeats}, .costly = {int(self.costly)}, {{",
+            f".rank = {self.rank}, .most_repeats = {self.most_repeats}, .costly = {int(self.costly)},",
+            f".long_rows = {int(self.long_rows)}, {{",
             *(f'{{"{h.name}", &element_{h.type.name}, {h.role}, {h.rank}}},' for h in self.parameters),
             "},",
             "};",

@@ -28,20 +28,33 @@ static const Member *first_difference(const Element *type, const char *a, const 
     return NULL;
 }
 
+/* Few different keys, so that stability shows; or keys that differ in their low bytes alone. */
+static uint64_t awkward_key(uint64_t bits, long kinds) {
+    return kinds < 9 ? bits % kinds * 0x9e3779b97f4a7c15 : bits % 700;
+}
+
+static double awkward_real(double usual) {
+    static const double reals[] = {0.0, -0.0, NAN, -NAN, INFINITY, -INFINITY, 0x1p-140, -0x1p-140, -0x1p-1070};
+    return chance(20) ? reals[between(0, sizeof reals / sizeof *reals - 1)] : usual;
+}
+
 /* Reals lie between -1 and 1, where the kernels keep them. */
 OUT_OF_LINE void fill_randomly(const Buffer *buffer) {
     const Element *type = buffer->first->element;
     const Role role = buffer->first->role;
     for (const Member *member = type->members; member->size; member++) {
         char *place = buffer->actual + member->offset;
+        const long kinds = role == LINE && chance(60) ? between(1, 12) : 0;
         for (long i = 0, start = 0; i < buffer->length; i++, place += type->size) {
             uint64_t bits = random_bits();
             if (role == INDICES) bits = bits % 48 - 2;
             if (role == STARTS) bits = start += bits % 16 ? bits / 16 % 5 : bits / 16 % 40;
+            if (kinds) bits = awkward_key(bits, kinds);
+            const double real = kinds ? awkward_real((int64_t)bits * 0x1p-63) : (int64_t)bits * 0x1p-63;
             if (member->kind == REAL && member->size == 4)
-                *(float *)place = (int64_t)bits * 0x1p-63f;
+                *(float *)place = real;
             else if (member->kind == REAL)
-                *(double *)place = (int64_t)bits * 0x1p-63;
+                *(double *)place = real;
             else if (member->size == 1)
                 *place = member->kind == FLAG ? bits & 1 : bits;
             else if (member->size == 2)
@@ -57,7 +70,7 @@ OUT_OF_LINE void fill_randomly(const Buffer *buffer) {
 /* ---- Saying what went wrong ---- */
 
 /* Written beforehand, so that a crash or a run-time error can name its trial too. */
-static char description[8192];
+static char description[16384];
 static int description_length;
 
 #define DESCRIBE(...)                                                                                                  \
@@ -117,7 +130,7 @@ OUT_OF_LINE void add_to_digest(const Element *type, const void *element) {
 }
 
 /* What the host sees in mid-sequence: plain C notes it, and SPRAT must see the same. */
-static long observations[4096][8], observation_count;
+static long observations[4096][MOST_WORDS], observation_count;
 
 OUT_OF_LINE void note_value(const Element *type, const void *element) {
     memcpy(observations[observation_count++], element, type->size);
@@ -136,7 +149,7 @@ OUT_OF_LINE void check_value(const Element *type, const void *element, const cha
 
 OUT_OF_LINE void compare(const Buffer *buffer) {
     const Element *type = buffer->first->element;
-    if (buffer->first->role == UNORDERED) {
+    if (buffer->first->role == UNORDERED || buffer->first->role == ROUGH) {
         for (long i = 0; i < buffer->length; i++) add_to_digest(type, buffer->actual + i * type->size);
         return;
     }
@@ -188,11 +201,15 @@ typedef struct {
 /* Each trial has a seed of its own, so that it can be run alone. */
 OUT_OF_LINE void run_numbered_trial(const Sequence *sequence, long position, long number, Effort effort) {
     static Trial trial;
-    const long spacing = effort.trials / effort.large_trials;
+    const long spacing = effort.trials / effort.large_trials, turn = number % spacing;
+    const Size size = turn == spacing / 2                          ? LARGE
+                      : turn == spacing - 1                        ? TALL
+                      : turn == spacing / 4 && sequence->long_rows ? WIDE
+                                                                   : SMALL;
     random_state = effort.seed << 32 ^ position << 24 ^ number;
     random_state = random_bits();
     for (int tries = 0; tries < 100; tries++) {
-        draw_trial(&trial, sequence, number % spacing == spacing / 2, effort.most_work);
+        draw_trial(&trial, sequence, size, effort.most_work);
         describe(&trial, number);
         if (run_trial(&trial)) return;
     }
