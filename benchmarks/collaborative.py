@@ -31,16 +31,16 @@ class Case:
 
 
 CASES = {
-    "bezier": Case(3072, 2, 100),
+    "bezier": Case(3072, 2, 300),
     "canny": Case(6144, 2, 40),
-    "histogram": Case(12288, 2, 150),
+    "histogram": Case(12288, 2, 200),
     "pad": Case(6000, 2, 60),
     "compact": Case(48_000_000, 1, 200),
     "transpose": Case(8000, 2, 25),
-    "ransac": Case(1_000_000, 1, 20),
-    "tasks": Case(1_000_000, 1, 20),
-    "bfs": Case(8_000_000, 1, 12),
-    "sssp": Case(2_000_000, 1, 6),
+    "ransac": Case(1_000_000, 1, 40),
+    "tasks": Case(1_000_000, 1, 30),
+    "bfs": Case(8_000_000, 1, 4),
+    "sssp": Case(2_000_000, 1, 3),
 }
 
 
