@@ -39,8 +39,8 @@ CASES = {
     "transpose": Case(8000, 2, 25),
     "ransac": Case(1_000_000, 1, 40),
     "tasks": Case(1_000_000, 1, 30),
-    "bfs": Case(8_000_000, 1, 4),
-    "sssp": Case(2_000_000, 1, 3),
+    "bfs": Case(8_000_000, 1, 7),
+    "sssp": Case(2_000_000, 1, 5),
 }
 
 

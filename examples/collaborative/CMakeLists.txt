@@ -1,6 +1,6 @@
 sprat_add_executable(collaborative
-    bezier.sprat bfs.sprat canny.sprat compact.sprat histogram.sprat pad.sprat ransac.sprat sssp.sprat tasks.sprat
-    transpose.sprat
+    bezier.sprat bfs.sprat canny.sprat compact.sprat frontier.sprat histogram.sprat pad.sprat ransac.sprat sssp.sprat
+    tasks.sprat transpose.sprat
     harness/clock.sprat harness/graph_file.cpp harness/inputs.c harness/main.c harness/memory.c harness/options.c
     harness/output.c harness/png.c harness/runs.c harness/sequential.c)
 target_link_libraries(collaborative PRIVATE example_readers)

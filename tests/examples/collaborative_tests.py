@@ -12,7 +12,7 @@ from sample_case import SampleCase
 
 # The least size of each, and one that fills no vector or tile evenly.
 SIZES = {"bezier": (2, 131), "canny": (1, 203), "histogram": (1, 517), "pad": (1, 301), "compact": (1, 100_003),
-         "transpose": (1, 301), "ransac": (1, 515), "tasks": (1, 2_001), "bfs": (1, 20_011), "sssp": (1, 5_003)}
+         "transpose": (1, 301), "ransac": (1, 515), "tasks": (1, 2_001), "bfs": (1, 20_011), "sssp": (1, 15_013)}
 POLICIES = ("gpu", "auto")
 
 
