@@ -9,6 +9,7 @@
 #include "driver/library/header.h"
 #include "driver/messages.h"
 #include "driver/nvcc_words.h"
+#include "driver/paths.h"
 #include "frontend/frontend.h"
 #include "ir/printer.h"
 
@@ -17,8 +18,6 @@
 #include <utility>
 
 namespace sprat::driver {
-
-namespace fs = std::filesystem;
 
 struct Build::Translated {
     frontend::Unit unit;

@@ -1,13 +1,13 @@
 #include "driver/dependencies.h"
 
+#include "driver/paths.h"
+
 #include <algorithm>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 namespace sprat::driver {
 namespace {
-
-namespace fs = std::filesystem;
 
 bool asks_for(const Request &request, std::string_view flag) {
     return std::ranges::count(request.dependency_flags, flag) > 0;

@@ -2,6 +2,7 @@
 
 #include "driver/build.h"
 #include "driver/messages.h"
+#include "driver/paths.h"
 #include "driver/supervisor.h"
 
 #include <algorithm>
@@ -12,8 +13,6 @@
 
 namespace sprat::driver {
 namespace {
-
-namespace fs = std::filesystem;
 
 fs::path home() { return fs::read_symlink("/proc/self/exe").parent_path().parent_path(); }
 

@@ -1,5 +1,7 @@
 #include "driver/installed_clang.h"
 
+#include "driver/paths.h"
+
 #include <cstdlib>
 #include <fmt/format.h>
 #include <llvm/Config/llvm-config.h>
@@ -10,8 +12,6 @@
 
 namespace sprat::driver {
 namespace {
-
-namespace fs = std::filesystem;
 
 /// Clang finds its headers and its linker from its real place, so links are followed.
 std::optional<fs::path> locate(const std::string &program) {

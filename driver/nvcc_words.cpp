@@ -1,6 +1,7 @@
 #include "driver/nvcc_words.h"
 
 #include "codegen/targets/process.h"
+#include "driver/paths.h"
 #include "driver/scratch.h"
 
 #include <algorithm>
@@ -8,8 +9,6 @@
 
 namespace sprat::driver {
 namespace {
-
-namespace fs = std::filesystem;
 
 std::string include_line(const fs::path &file) {
     const std::string name = fs::exists(file) ? fs::absolute(file) : file;

@@ -1,5 +1,7 @@
 #include "driver/outputs.h"
 
+#include "driver/paths.h"
+
 #include <fmt/format.h>
 #include <llvm/Support/Process.h>
 #include <system_error>
@@ -7,8 +9,6 @@
 
 namespace sprat::driver {
 namespace {
-
-namespace fs = std::filesystem;
 
 /// A device, a pipe or an open descriptor is written to, since it cannot be replaced.
 bool is_stream(const fs::path &path) {

@@ -1,6 +1,7 @@
 #include "driver/request.h"
 
 #include "driver/library/header.h"
+#include "driver/paths.h"
 #include "driver/scratch.h"
 
 #include <algorithm>
@@ -13,7 +14,6 @@
 namespace sprat::driver {
 namespace {
 
-namespace fs = std::filesystem;
 using llvm::StringRef;
 
 template <class... Arguments> [[noreturn]] void refuse(fmt::format_string<Arguments...> format,

@@ -1,6 +1,7 @@
 #include "driver/scratch.h"
 
 #include "codegen/targets/process.h"
+#include "driver/paths.h"
 
 #include <fmt/format.h>
 #include <llvm/Support/MemoryBuffer.h>
@@ -10,8 +11,6 @@
 
 namespace sprat::driver {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr std::string_view stray_ending = ".stray";
 

@@ -1,10 +1,10 @@
 #include "driver/side_files.h"
 
+#include "driver/paths.h"
+
 #include <algorithm>
 
 namespace sprat::driver {
-
-namespace fs = std::filesystem;
 
 SideFiles::SideFiles(const Request &request, const Input &source, fs::path object)
     : object_(std::move(object)),

@@ -2,6 +2,7 @@
 
 #include "driver/installed_clang.h"
 #include "driver/nvcc_words.h"
+#include "driver/paths.h"
 
 #include <algorithm>
 #include <fmt/format.h>
@@ -10,7 +11,6 @@
 namespace sprat::driver {
 namespace {
 
-namespace fs = std::filesystem;
 using codegen::Command;
 
 void append(std::vector<std::string> &words, const std::vector<std::string> &more) {

@@ -23,7 +23,7 @@ namespace {
 using namespace clang;
 
 /// Clang and the lowering both recurse over expressions. Only the pages that are touched cost anything.
-constexpr unsigned stack_bytes = 512U << 20;
+constexpr unsigned parser_stack_bytes = 512U << 20;
 
 std::string unit_hash(const std::vector<Token> &tokens, const Preprocessor &preprocessor, const Options &options) {
     llvm::MD5 hash;
@@ -182,7 +182,7 @@ std::optional<Unit> translate_here(const Options &options) {
 
 std::optional<Unit> translate(const Options &options) {
     std::optional<Unit> unit;
-    llvm::thread(std::optional(stack_bytes), [&] { unit = translate_here(options); }).join();
+    llvm::thread(std::optional(parser_stack_bytes), [&] { unit = translate_here(options); }).join();
     return unit;
 }
 

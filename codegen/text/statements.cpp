@@ -32,9 +32,10 @@ bool is_short(const ir::Loop &loop) {
            !ir::any_node(loop.body, [](const ir::Expr &node) { return node->as<ir::op::IsInside>(); });
 }
 
-class Printer {
+class StatementPrinter {
 public:
-    Printer(Form &form, std::string_view returning, Writer &out) : form_(form), returning_(returning), out_(out) {}
+    StatementPrinter(Form &form, std::string_view returning, Writer &out)
+        : form_(form), returning_(returning), out_(out) {}
 
     /// `end` is where control goes after the last statement.
     void write(std::span<const ir::Statement> block, Point end) {
@@ -198,7 +199,7 @@ std::string in_each_row(const std::string &statement) {
 }
 
 void write_body(Form &form, const ir::Block &body, std::string_view returning, Writer &out) {
-    Printer(form, returning, out).write(body, {Point::Return});
+    StatementPrinter(form, returning, out).write(body, {Point::Return});
 }
 
 } // namespace sprat::codegen

@@ -1,5 +1,6 @@
 #include "driver/library/archive.h"
 
+#include "driver/paths.h"
 #include "driver/scratch.h"
 
 #include <llvm/BinaryFormat/Magic.h>
@@ -8,8 +9,6 @@
 
 namespace sprat::driver {
 namespace {
-
-namespace fs = std::filesystem;
 
 void check_archive(llvm::Error failure, const fs::path &archive) {
     if (failure) throw std::runtime_error("cannot use '" + archive.string() + "': " + toString(std::move(failure)));

@@ -4,14 +4,13 @@
 #include "driver/library/guards.h"
 #include "driver/library/header.h"
 #include "driver/messages.h"
+#include "driver/paths.h"
 #include "driver/scratch.h"
 
 #include <llvm/ADT/StringExtras.h>
 
 namespace sprat::driver {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr std::string_view guards_member = "sprat-guards.o";
 

@@ -17,6 +17,8 @@ using Action = llvm::function_ref<void()>;
 Variables assigned_in(const ir::Block &block);
 bool reads_any(const ir::Expr &expr, const Variables &variables);
 
+inline ir::Expr long_literal(std::int64_t value) { return ir::integer(ir::Scalar::I64, value); }
+
 class Builder {
 public:
     explicit Builder(ir::Kernel &kernel) : kernel_(kernel) {}

@@ -39,8 +39,6 @@ const Expr *unpromoted(const Expr *argument) {
     return cast && cast->getCastKind() == CK_FloatingCast ? cast->getSubExpr() : argument;
 }
 
-ir::Expr long_literal(std::int64_t value) { return ir::integer(ir::Scalar::I64, value); }
-
 } // namespace
 
 const ir::Parameter *Lowering::scatter_at(const ir::Expr &place) const {

@@ -7,8 +7,6 @@ using namespace clang;
 
 namespace {
 
-ir::Expr long_literal(std::int64_t value) { return ir::integer(ir::Scalar::I64, value); }
-
 /// How many elements the first `dimensions` of an array have together.
 long length_through(const ir::Type &type, int dimensions) {
     return dimensions == 0 ? 1 : type.array()->length * length_through(type.array()->element, dimensions - 1);

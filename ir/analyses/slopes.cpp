@@ -5,7 +5,7 @@
 namespace sprat::ir {
 namespace {
 
-Expr number(std::int64_t value) { return integer(Scalar::I64, value); }
+Expr slope_literal(std::int64_t value) { return integer(Scalar::I64, value); }
 
 struct Differentiator {
     const Predicate &is_unknown, &is_fixed;
@@ -13,8 +13,8 @@ struct Differentiator {
 
     /// Null if `expr` is not linear.
     Expr per_unit(const Expr &expr) {
-        if (is_unknown(expr)) return number(1);
-        if (is_fixed(expr)) return number(0);
+        if (is_unknown(expr)) return slope_literal(1);
+        if (is_fixed(expr)) return slope_literal(0);
         if (!is_word(expr->type)) return nullptr;
         if (const auto *binary = expr->as<op::Binary>()) return per_unit(binary->op, expr->operands);
 
@@ -24,7 +24,7 @@ struct Differentiator {
         Expr inner = per_unit(operand);
         if (inner && expr->type.size() > operand->type.size() && !is_unknown(operand))
             widenings.push_back({expr, inner});
-        return inner && unary ? minus(number(0), inner) : inner;
+        return inner && unary ? minus(slope_literal(0), inner) : inner;
     }
 
     Expr per_unit(BinaryOp op, const std::vector<Expr> &x) {
@@ -35,7 +35,8 @@ struct Differentiator {
         if (op == BinaryOp::Multiply && is_fixed(x[0])) return times(convert(Scalar::I64, x[0]), right);
         if (op == BinaryOp::Multiply && is_fixed(x[1])) return times(left, convert(Scalar::I64, x[1]));
         const std::int64_t count = integer_value(x[1]).value_or(-1);
-        return op == BinaryOp::ShiftLeft && count >= 0 && count < 31 ? times(left, number(1L << count)) : nullptr;
+        return op == BinaryOp::ShiftLeft && count >= 0 && count < 31 ? times(left, slope_literal(1L << count))
+                                                                     : nullptr;
     }
 
     static bool is_word(const Type &type) {

@@ -12,7 +12,7 @@
 namespace sprat::ir {
 namespace {
 
-constexpr double most_operations = 1000; // beyond this, memory is not what the calls wait for
+constexpr double most_to_fuse = 1000; // beyond this, memory is not what the calls wait for
 
 bool is_elementwise(Mode mode) { return mode == Mode::In || mode == Mode::Out || mode == Mode::InOut; }
 bool is_written(Mode mode) { return mode == Mode::Out || mode == Mode::InOut || mode == Mode::Reduce; }
@@ -22,7 +22,7 @@ std::optional<std::string> obstacle_in(const Kernel &kernel) {
     if (std::ranges::any_of(bodies_of(kernel), prints)) return kernel.name + " calls printf";
     if (!kernel.checks.empty()) return kernel.name + " has checks";
     if (is_irregular(kernel)) return kernel.name + " scans, scatters or appends";
-    if (contains<Loop>(kernel.body) || operations_in(kernel.body) > most_operations)
+    if (contains<Loop>(kernel.body) || operations_in(kernel.body) > most_to_fuse)
         return kernel.name + " computes too much for fusing to pay";
     return std::nullopt;
 }

@@ -13,7 +13,7 @@ using enum BinaryOp;
 constexpr double most_operations_to_copy = 600; // in a longer turn, edge rules cost less than compiling it twice
 constexpr std::int64_t steepest = 1L << 31;     // times a counter's way, it cannot overflow
 
-Expr number(std::int64_t value) { return integer(Scalar::I64, value); }
+Expr long_literal(std::int64_t value) { return integer(Scalar::I64, value); }
 
 /// Gives a copied statement variables and labels of its own.
 class Renamer {
@@ -71,7 +71,7 @@ public:
     /// Nothing if no subscript would gain.
     std::optional<Block> versions() && {
         turns_ = named("turns", counter_.turns);
-        turn_ = declare("turn", number(0));
+        turn_ = declare("turn", long_literal(0));
         require(counter_.is_plain);
         Loop fast = *original_.as<Loop>();
         drop_edge_rules(fast.body);
@@ -80,7 +80,7 @@ public:
         const Statement test = here(If{binary(GreaterEqual, turn_, turns_), {here(Leave{fast.label})}, {}});
         if (counter_.is_whole_test) fast.body.erase(fast.body.begin());
         fast.body.insert(fast.body.begin(), test);
-        fast.body.push_back(here(Assign{turn_, plus(turn_, number(1))}));
+        fast.body.push_back(here(Assign{turn_, plus(turn_, long_literal(1))}));
         Block inside{here(std::move(fast))};
         Renamer(kernel_).rename(inside.front());
         if (counter_.exit != original_.as<Loop>()->label) inside.push_back(here(Leave{counter_.exit}));
@@ -142,7 +142,7 @@ private:
             const op::IsInside is_inside{read.parameter, static_cast<int>(subscripts.size() - 1 - d), read.absolute[d]};
             require(ir::is_inside(is_inside, start));
             const Expr pace =
-                named(kernel_[read.parameter].name + "_pace", times(slope->per_unit, number(counter_.step)));
+                named(kernel_[read.parameter].name + "_pace", times(slope->per_unit, long_literal(counter_.step)));
             if (integer_value(pace) != 0) {
                 require(ir::is_inside(is_inside, plus(start, times(pace, last_turn()))));
                 gains_ = true;
@@ -156,12 +156,12 @@ private:
         return changes_.spare(expr) && !any_node(expr, [](const Expr &node) { return node->as<op::Inside>(); });
     }
 
-    Expr last_turn() const { return minus(turns_, number(1)); }
+    Expr last_turn() const { return minus(turns_, long_literal(1)); }
     Expr at_start(const Expr &expr) const { return evaluated_at(expr, is_counter_, counter_.first); }
 
     /// A value that ends where its slope says it should has not wrapped on the way.
     void require_linear(const Slope &slope) {
-        const Expr way = times(number(counter_.step), last_turn());
+        const Expr way = times(long_literal(counter_.step), last_turn());
         require_gentle(slope.per_unit);
         for (const auto &[conversion, per_unit] : slope.widenings) {
             require_gentle(per_unit);
@@ -172,8 +172,8 @@ private:
     }
 
     void require_gentle(const Expr &per_unit) {
-        require(
-            binary(Less, convert(Scalar::U64, plus(per_unit, number(steepest))), integer(Scalar::U64, 2 * steepest)));
+        require(binary(Less, convert(Scalar::U64, plus(per_unit, long_literal(steepest))),
+                       integer(Scalar::U64, 2 * steepest)));
     }
 
     /// If `position` looks like the element's column plus something uniform, that something. It has yet to be tested.
@@ -184,7 +184,7 @@ private:
             Changes(kernel_.body).spelled_out(position, [this](VariableId id) { return lanes_->varies(id); });
         const std::optional<Slope> slope =
             slope_of(whole, is_column, [this](const Expr &part) { return !lanes_->varies(part); });
-        return slope && integer_value(slope->per_unit) == 1 ? evaluated_at(whole, is_column, number(0)) : nullptr;
+        return slope && integer_value(slope->per_unit) == 1 ? evaluated_at(whole, is_column, long_literal(0)) : nullptr;
     }
 
     Kernel &kernel_;

@@ -15,7 +15,7 @@ const Builtin reciprocal_sqrt{"reciprocal_sqrtf", "sprat::reciprocal_sqrt", Scal
 bool is(BinaryOp op, const Expr &expr) { return expr->as<op::Binary>() && expr->as<op::Binary>()->op == op; }
 
 /// Null stands for 1.
-Expr times(const Expr &a, const Expr &b) { return a && b ? binary(BinaryOp::Multiply, a, b) : a ? a : b; }
+Expr product_of(const Expr &a, const Expr &b) { return a && b ? binary(BinaryOp::Multiply, a, b) : a ? a : b; }
 
 /// 1 / x is `inverted / rest`.
 struct Reciprocal {
@@ -48,14 +48,14 @@ private:
             return {kernel_.read(inverses_.at(read->variable)), nullptr};
         if (!is(BinaryOp::Multiply, x)) return {nullptr, x};
         const Reciprocal left = reciprocal_of(x->operands[0]), right = reciprocal_of(x->operands[1]);
-        return {times(left.inverted, right.inverted), times(left.rest, right.rest)};
+        return {product_of(left.inverted, right.inverted), product_of(left.rest, right.rest)};
     }
 
     Expr without_division(const Expr &node) const {
         if (!is(BinaryOp::Divide, node)) return node;
         const auto [inverted, rest] = reciprocal_of(node->operands[1]);
         if (!inverted) return node;
-        const Expr product = times(node->operands[0], inverted);
+        const Expr product = product_of(node->operands[0], inverted);
         return rest ? binary(BinaryOp::Divide, product, rest, node->location) : product;
     }
 

@@ -13,7 +13,7 @@
 namespace sprat::ir {
 namespace {
 
-constexpr double most_operations = 96; // each thread has a copy of the body for each of its cells
+constexpr double most_to_sweep = 96; // each thread has a copy of the body for each of its cells
 constexpr std::size_t most_parameters = 12;
 constexpr long most_value_bytes = 128;
 
@@ -43,7 +43,7 @@ std::optional<std::string> obstacle_in(const Kernel &stencil, RankRange ranks) {
     if (!ranks.is_fixed() || ranks.min == max_rank) return "its rank is not 1, 2 or 3";
     if (contains<Print>(stencil.body) || !stencil.checks.empty()) return "it calls printf or has checks";
     if (is_irregular(stencil)) return "it scans, scatters or appends";
-    if (contains<Loop>(stencil.body) || operations_in(stencil.body) > most_operations)
+    if (contains<Loop>(stencil.body) || operations_in(stencil.body) > most_to_sweep)
         return "it computes too much for that to pay";
     if (stencil.parameters.size() > most_parameters || value_bytes > most_value_bytes)
         return fmt::format("it has over {} parameters, or values of over {} bytes", most_parameters, most_value_bytes);

@@ -41,7 +41,7 @@ std::optional<ForLoop> as_for_loop(const Scope &scope) {
     return is_plain ? std::optional(std::move(found)) : std::nullopt;
 }
 
-bool is_gather(const Expr &node) { return node->as<op::Gather>(); }
+bool is_any_gather(const Expr &node) { return node->as<op::Gather>(); }
 
 bool is_relative_gather(const Expr &node) {
     const auto *gather = node->as<op::Gather>();
@@ -146,7 +146,7 @@ bool unroll(Statement &statement, Kernel &kernel, long &budget, long allowed) {
 void unroll_within(Block &block, Kernel &kernel, long &budget, bool is_in_loop) {
     for (Statement &statement : block) {
         const auto *scope = statement.as<Scope>();
-        if (scope && as_for_loop(*scope) && any_node(scope->body, is_in_loop ? is_gather : is_relative_gather) &&
+        if (scope && as_for_loop(*scope) && any_node(scope->body, is_in_loop ? is_any_gather : is_relative_gather) &&
             unroll(statement, kernel, budget, is_in_loop ? std::min(budget, most_nodes_in_loop) : budget))
             continue;
         for (Block *inner : blocks_of(statement))

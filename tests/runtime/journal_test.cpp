@@ -14,7 +14,7 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 
 // The figures that placement is given agree with the simulated truth, so that predictions can be checked against runs.
-constexpr const char *machine = R"(
+constexpr const char *traced_machine = R"(
 base_watts = 30
 cpu = {idle_watts = 20, busy_watts = 120}
 gpu = {idle_watts = 10, open_watts = 30, busy_watts = 200, transfer_watts = 50, open_seconds = 0.1, link_bytes_per_second = 1e7}
@@ -31,7 +31,7 @@ link_bytes_per_second = 1e7
 
 const SpratKernel tiny_mix = variant_of(mix, "tiny_mix");
 
-Settings traced(Policy policy, const char *profile = machine) {
+Settings traced(Policy policy, const char *profile = traced_machine) {
     Settings settings = settings_for(policy, profile, 1);
     settings.trace_path = "trace.json";
     return settings;
@@ -73,7 +73,7 @@ TEST(Condensed, CoversTenMillionItemsWithFew) {
 }
 
 TEST(Journal, IsKeptOnlyWhenAskedFor) {
-    Settings settings = settings_for(Policy::Cpu, machine);
+    Settings settings = settings_for(Policy::Cpu, traced_machine);
     settings.report_table = false;
     Program program(settings, find_hardware(settings));
     program.call(move, {program.alloc({9}), program.alloc({9})});

@@ -12,7 +12,7 @@ using testing::HasSubstr;
 
 // A call on 1000 elements takes 1 s on the CPU, at 10 + 100 + 20 W, and next to nothing on the GPU.
 // Opening costs 10 s at 10 + 10 + 30 W, and moving the 4000 bytes 1 s at 10 + 10 + 40 W.
-std::string machine(const std::string &cpu_watts = "100", const std::string &memory = "1e9") {
+std::string aed_machine(const std::string &cpu_watts = "100", const std::string &memory = "1e9") {
     return R"(
         base_watts = 10
         [gpu]
@@ -43,7 +43,7 @@ Report run_calls(Program &&program, int calls) {
 }
 
 TEST(Placement, TheCpuAloneCostsItsBusyWatts) {
-    const Report report = run_calls(Program(Policy::Cpu, machine()), 20);
+    const Report report = run_calls(Program(Policy::Cpu, aed_machine()), 20);
     EXPECT_NEAR(report.seconds, 20, 1e-9);
     EXPECT_NEAR(report.joules, 20 * 130, 1e-6);
     EXPECT_FALSE(report.devices[1].opened);
@@ -52,7 +52,7 @@ TEST(Placement, TheCpuAloneCostsItsBusyWatts) {
 }
 
 TEST(Placement, TheGpuPaysForOpeningAndTransfers) {
-    const Report report = run_calls(Program(Policy::Gpu, machine()), 100);
+    const Report report = run_calls(Program(Policy::Gpu, aed_machine()), 100);
     EXPECT_NEAR(report.seconds, 10 + 1 + 1, 1e-9);
     EXPECT_NEAR(report.devices[1].joules, 10 * 30 + 40 + 200, 1e-6);
     EXPECT_NEAR(report.joules, 540 + 12 * (10 + 10), 1e-6);
@@ -60,7 +60,7 @@ TEST(Placement, TheGpuPaysForOpeningAndTransfers) {
 }
 
 TEST(Placement, AedMovesOnceTheSavingExceedsOpeningPlusTransfer) {
-    const Report report = run_calls(Program(Policy::Aed, machine()), 100);
+    const Report report = run_calls(Program(Policy::Aed, aed_machine()), 100);
     ASSERT_EQ(report.switches.size(), 1U);
     const Report::Switch &move = report.switches[0];
     EXPECT_NEAR(move.threshold, 500 + 60, 1e-6);
@@ -71,14 +71,14 @@ TEST(Placement, AedMovesOnceTheSavingExceedsOpeningPlusTransfer) {
 }
 
 TEST(Placement, TheWattsAloneChangeTheDecision) {
-    EXPECT_EQ(run_calls(Program(Policy::Aed, machine("100")), 10).switch_count, 1);
-    const Report frugal = run_calls(Program(Policy::Aed, machine("11")), 10);
+    EXPECT_EQ(run_calls(Program(Policy::Aed, aed_machine("100")), 10).switch_count, 1);
+    const Report frugal = run_calls(Program(Policy::Aed, aed_machine("11")), 10);
     EXPECT_FALSE(frugal.devices[1].opened);
     EXPECT_THAT(frugal.notes, Contains(HasSubstr("gpu0 was not opened: it would have saved at most")));
 }
 
 TEST(Placement, SmallCallsBringTheProgramBack) {
-    Program program(Policy::Aed, machine());
+    Program program(Policy::Aed, aed_machine());
     const SpratStream a = program.counting({1000}), one = program.view(a, {0, 1});
     SpratKernel heavy = move;
     heavy.operations = 1e5; // so the CPU's time is put down to the elements, not to the call
@@ -92,7 +92,7 @@ TEST(Placement, SmallCallsBringTheProgramBack) {
 
 TEST(Placement, ASmallCallThatOnlyReadsDoesNotUndoAMove) {
     // The CPU saves about 2 J on `total`, less than the 60 J that it takes to bring the stream back.
-    Program program(Policy::Aed, machine() + "\n[simulation.cpu.kernels.total]\nelement_seconds = 1e-9");
+    Program program(Policy::Aed, aed_machine() + "\n[simulation.cpu.kernels.total]\nelement_seconds = 1e-9");
     const SpratStream a = program.counting({1000});
     for (int step = 0; step < 30; ++step) {
         program.call(total, {a, nullptr});
@@ -102,7 +102,7 @@ TEST(Placement, ASmallCallThatOnlyReadsDoesNotUndoAMove) {
 }
 
 TEST(Placement, CallsThatDoNotFitRunOnTheCpu) {
-    const Report report = run_calls(Program(Policy::Aed, machine("100", "3999")), 30);
+    const Report report = run_calls(Program(Policy::Aed, aed_machine("100", "3999")), 30);
     EXPECT_EQ(report.kernels[0].uses[0].calls, 30);
     EXPECT_EQ(report.switch_count, 1);
     EXPECT_THAT(report.notes, Contains(HasSubstr("gpu0 has no room for 4000 bytes")));
@@ -116,7 +116,7 @@ TEST(Placement, ThePolicyGpuNeedsOne) {
 
 TEST(Simulation, DependsOnItsSeedButNotOnThreads) {
     const auto run = [](int seed, int threads) {
-        const std::string noisy = machine() + text("\n[simulation]\nnoise = 0.2\nspikes = 0.1\nseed = ", seed);
+        const std::string noisy = aed_machine() + text("\n[simulation]\nnoise = 0.2\nspikes = 0.1\nseed = ", seed);
         return to_json(run_calls(Program(Policy::Aed, noisy, threads), 200));
     };
     EXPECT_EQ(run(1, 1), run(1, 4));

@@ -18,6 +18,7 @@ using Tokens = std::vector<std::string_view>;
 
 /// Each line holds alternatives, between `|` and spaces. A token that is one of them can become another.
 constexpr std::string_view families[] = {
+    // NOLINTNEXTLINE(bugprone-suspicious-missing-comma): one family, on three lines
     " int | float | double | long | char | short | unsigned | _Bool | void | unsigned char | unsigned long | const int"
     " | long double | __int128 | _Float16 | _Complex float | _BitInt(7) | volatile int | _Atomic int | stream<int>"
     " | __auto_type | enum { e } | struct { int a[2]; float x; } | typeof(int[2]) | typeof(int *) | static const int ",

@@ -1,0 +1,7 @@
+#pragma once
+
+#include <filesystem>
+
+namespace sprat::driver {
+namespace fs = std::filesystem;
+}
