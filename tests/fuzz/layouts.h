@@ -262,7 +262,9 @@ OUT_OF_LINE void draw_trial(Trial *trial, const Sequence *sequence, Size size, l
     if (chance(25)) trial->second[between(0, rank - 1)] += 1;
     const bool is_vast = length_of(trial->second) > 2 * length_of(trial->domain) + most_small; /* beside an empty one */
     if (chance(25) || is_vast) draw_small_shape(trial->second, rank, most_small);
-    for (int d = 0; d < DIMENSIONS; d++) trial->kept[d] = chance(50) ? trial->domain[d] : 1;
+    do
+        for (int d = 0; d < DIMENSIONS; d++) trial->kept[d] = chance(50) ? trial->domain[d] : 1;
+    while (length_of(trial->kept) > length_of(trial->domain) + 50000);
 
     const long affordable = most_work / (length_of(trial->domain) + 1) + 1;
     const long most = affordable < sequence->most_repeats ? affordable : sequence->most_repeats;
