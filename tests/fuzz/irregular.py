@@ -108,9 +108,10 @@ class IrregularBuilder(ScanBuilder):
         stream, kind = self.add("append", element), self.random.choice(["one", "one", "either", "two", "loop", "loop"])
         self.pushes_once = kind in ("one", "either")
         if kind == "either":
-            with self.braces(f"if ({self.test()})"):
+            first, second = self.test(), self.test()  # either may need statements before it
+            with self.braces(f"if ({first})"):
                 self.push(stream)
-            with self.braces(f"else if ({self.test()})"):
+            with self.braces(f"else if ({second})"):
                 self.push(stream)
             return
         if kind == "loop":
