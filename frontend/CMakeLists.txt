@@ -8,6 +8,6 @@ target_link_libraries(sprat_frontend PUBLIC sprat_ir sprat_llvm PRIVATE sprat_ab
 sprat_ship_headers(sprat host/host_prelude.h)
 
 # The time goes into reading Clang's headers, and at run time into Clang itself.
-target_precompile_headers(sprat_frontend PRIVATE clang.h)
+target_precompile_headers(sprat_frontend PRIVATE <frontend/clang.h>) # with no folder in it, for ccache
 set_source_files_properties(${without_clang} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 target_compile_options(sprat_frontend PRIVATE $<$<OR:$<CONFIG:Release>,$<NOT:$<BOOL:${PROJECT_IS_TOP_LEVEL}>>>:-O1>)
