@@ -1,9 +1,11 @@
-"""The CMake functions, the manual pages, and what is said of a missing toolkit. scripts/test-packages has the rest."""
+"""The CMake functions, the manual, missing toolkits and scripts/tidy. scripts/test-packages has the rest."""
 
+import json
 import os
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 import unittest
 from pathlib import Path
@@ -272,6 +274,28 @@ class Toolkits(Case):
         for pattern in (r"- LLVM \d+", r"- \{fmt\} 9", r"- ANTLR 4\.7 or newer \(.* is 4\.5\)", r"nvcc is CUDA 10\.2"):
             self.assertRegex(said, pattern)
         self.assertRegex(said, r"apt-get install .*llvm-\d+-dev .*environment\.yml")
+
+
+@unittest.skipUnless(shutil.which("clang-tidy-19"), "clang-tidy-19 is not installed")
+class Tidy(Case):
+    def tidy(self, status, **texts):
+        files = [str(self.write(f"{name}.cpp", text)) for name, text in texts.items()]
+        commands = [{"directory": str(self.folder), "file": file, "command": "c++ -o x.o"} for file in files]
+        self.write("build/compile_commands.json", json.dumps(commands))
+        self.write(".clang-tidy", (SOURCE / ".clang-tidy").read_text())
+        script = self.write("scripts/tidy", (SOURCE / "scripts/tidy").read_text())
+        return self.execute(sys.executable, script, *files, status=status)
+
+    def test_sources_that_are_read_as_one_keep_their_findings_and_gain_none(self):
+        sound = "#include <stddef.h>\nstatic size_t count;\n"
+        self.assertEqual(self.tidy(0, a=sound, b="#include <stddef.h>\n"), "")
+        self.assertIn("reading apart b.cpp", self.tidy(0, a=sound, b=sound))
+        for planted, check in (
+            ("namespace n {}\nnamespace m = n;", "misc-unused-alias-decls"),
+            ("#include <stddef.h>\n#include <stddef.h>", "readability-duplicate-include"),
+            ("bool f(int i) {\nreturn i == i; }", "misc-redundant-expression"),
+        ):
+            self.assertRegex(self.tidy(1, a=sound, b=planted, c="int c;"), rf"b\.cpp:2:.*{check}")
 
 
 if __name__ == "__main__":
