@@ -42,6 +42,16 @@ std::string irregular_lines(const KernelPlan &kernel) {
     return text;
 }
 
+std::string when_split(const KernelPlan &kernel) {
+    if (kernel.split_obstacle) return "runs whole: " + *kernel.split_obstacle;
+    const bool in_chunks = kernel.is_ragged && kernel.appending == ir::Appending::None;
+    return fmt::format(
+        "{}{}", in_chunks ? "in chunks taken as it runs, since its loops differ between elements" : "in fixed shares",
+        has_mode(kernel.written, ir::Mode::Scan) && kernel.ranks.domain.min == 1
+            ? ", but not at rank 1, where it scans along its only dimension"
+            : "");
+}
+
 } // namespace
 
 std::string explain(const Plan &plan, const std::optional<std::string> &gpu_absent) {
@@ -54,7 +64,7 @@ std::string explain(const Plan &plan, const std::optional<std::string> &gpu_abse
             "{}:{}: kernel {}, {}\n  cpu: {}\n  gpu: {}\n", at.file ? *at.file : "", at.line, kernel.written.name,
             ranks.is_fixed() ? fmt::format("rank {}", ranks.min) : fmt::format("ranks {} to {}", ranks.min, ranks.max),
             on_cpu(kernel), on_gpu(kernel, gpu_absent));
-        text += irregular_lines(kernel);
+        text += "  split: " + when_split(kernel) + "\n" + irregular_lines(kernel);
         for (const Remark &remark : plan.remarks_on(kernel)) text += "  " + remark.text + "\n";
     }
     return text;

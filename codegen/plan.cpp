@@ -4,6 +4,7 @@
 #include "ir/analyses/bulk.h"
 #include "ir/analyses/cost.h"
 #include "ir/analyses/reads.h"
+#include "ir/analyses/splitting.h"
 #include "ir/analyses/versions.h"
 #include "ir/builtins.h"
 #include "ir/passes/find_strides.h"
@@ -319,6 +320,8 @@ KernelPlan plan_kernel(ir::Kernel kernel, const Options &options) {
     if (options.check) run("insert_checks", ir::insert_checks, kernel);
     plan.written = kernel;
     classify(plan);
+    plan.split_obstacle = ir::obstacle_to_splitting(kernel, plan.ranks.domain);
+    plan.is_ragged = !plan.is_bulky() && ir::has_ragged_loops(kernel);
     if (plan.appending == ir::Appending::Filter) run("hold_pushes", ir::hold_pushes, kernel);
     if (plan.is_optimised()) run("hoist_taps", ir::hoist_taps, kernel, plan.ranks.domain);
     const bool tidies_loops = optimises && kernel.checks.empty();

@@ -64,6 +64,9 @@ struct KernelPlan {
     bool favours_bins = false;    ///< It does so little else that private bins get their own copy of the body
     bool gpu_takes_tiles = false; ///< As a reduction does; or else it is a map
 
+    std::optional<std::string> split_obstacle;
+    bool is_ragged = false;
+
     std::optional<std::size_t> combine; ///< For a reduction, an index into Plan::kernels
     bool is_combine = false;
 };

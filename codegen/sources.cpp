@@ -6,6 +6,7 @@
 #include "codegen/text/proposals.h"
 #include "codegen/text/sorts.h"
 
+#include "ir/analyses/access.h"
 #include <algorithm>
 
 namespace sprat::codegen {
@@ -69,8 +70,8 @@ void write_cpu_kernel(const Plan &plan, const KernelPlan &kernel, const std::opt
 }
 
 void write_compact_entry(const Plan &plan, const KernelPlan &kernel, const Vocabulary &words, Writer &out) {
-    std::vector<std::string> operands{
-        fmt::format("compact<{}, {}>(given.domain)", kernel.ranks.domain.min, kernel.gpu_compact_axes)};
+    std::vector<std::string> operands{fmt::format("compact<{}, {}, {}>(given.domain)", kernel.ranks.domain.min,
+                                                  kernel.gpu_compact_axes, ir::is_position_blind(kernel.written))};
     for (std::size_t i = 0; i < kernel.scalar.parameters.size(); ++i)
         if (kernel.scalar.parameters[i].element) operands.push_back("compact(given." + words.parameter(i) + ")");
     out.blank_line();

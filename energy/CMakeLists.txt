@@ -8,6 +8,7 @@ sprat_component(energy
     profile.cpp
     profile_file.cpp
     profile_table.cpp
+    shares.cpp
     text.cpp
     time_model.cpp)
 

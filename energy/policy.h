@@ -8,7 +8,7 @@
 namespace sprat::energy {
 
 /// How calls are placed. `Auto` is planner.h's rule, and `Aed` is aed.h's.
-enum class Policy { Auto, Aed, Cpu, Gpu };
+enum class Policy { Auto, Aed, Cpu, Gpu, Split };
 
 /// What a policy tries to use least of. `Edp` is energy times time.
 enum class Objective { Energy, Time, Edp };
@@ -21,8 +21,9 @@ std::string_view name(Objective objective);
 std::optional<Policy> parse_policy(const char *value);
 std::optional<Objective> parse_objective(const char *value);
 
-/// Whether the policy moves the program between processors, and so needs time models.
+/// Whether the policy moves the program between processors.
 constexpr bool switches(Policy policy) { return policy == Policy::Auto || policy == Policy::Aed; }
+constexpr bool needs_models(Policy policy) { return switches(policy) || policy == Policy::Split; }
 
 /// Prices a stretch of time under an objective. Every cost that a policy compares comes from here; under `Time` a
 /// "joule" is a second at one watt.

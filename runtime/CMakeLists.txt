@@ -52,11 +52,20 @@ sprat_component(runtime
     entries/loans.cpp
     entries/outcome.cpp
     entries/table.cpp
+    pieces/chunks.cpp
+    pieces/divided_call.cpp
+    pieces/merging.cpp
+    pieces/partials.cpp
+    pieces/pieces.cpp
+    pieces/rows.cpp
+    pieces/split.cpp
+    placement/auto_pieces.cpp
     placement/auto_policy.cpp
     placement/cache.cpp
     placement/experience.cpp
     placement/placement.cpp
     placement/probe.cpp
+    placement/sharing.cpp
     placement/work.cpp
     reporting/explanation.cpp
     reporting/itinerary.cpp

@@ -93,6 +93,18 @@ public:
     virtual void flush() {}
     virtual void wait() {}
 
+    /// A GPU alone. Until `end_overlap`, an upload does not wait for launches made from now on, though later ones wait
+    /// for it. Nor does the host, even in a simulation.
+    virtual void begin_overlap() {}
+    virtual void end_overlap() {}
+    /// During an overlap: a name for all the work so far. It lasts until `most_marks` more have been made.
+    virtual long mark() { return 0; }
+    static constexpr long most_marks = 4;
+    virtual bool has_reached(long /*mark*/) { return true; }
+    virtual void await(long /*mark*/) {}
+    /// During an overlap: a download of what has been awaited, which waits for no later launch.
+    virtual void download_awaited(const Transfer &to_host) { download(to_host); }
+
     /// The CPU alone. Until `end_chain` it may hold maps back, and run up to `depth` of them across their domain
     /// together. With `finely` it cuts even a tiny domain up, to be tested. `end_chain` returns the share of the
     /// processor used.

@@ -77,4 +77,10 @@ void Machine::copy(int to, int from, const Transfer &transfer) {
     }
 }
 
+void Machine::download_awaited(int from, const Transfer &to_host) {
+    (*this)[from].device->download_awaited(to_host);
+    (*this)[from].bytes_out += to_host.bytes();
+    journal_.transfer(from, false, to_host.bytes());
+}
+
 } // namespace sprat::runtime

@@ -52,6 +52,8 @@ public:
 
     /// Copies within one memory, or between the host and a device.
     void copy(int to, int from, const Transfer &transfer);
+    /// See Device::download_awaited.
+    void download_awaited(int from, const Transfer &to_host);
 
 private:
     std::shared_ptr<const Clock> clock_;

@@ -44,7 +44,12 @@ typedef struct SpratFinding {
     int lock;                   /* starts at 0 */
 } SpratFinding;
 
-/* The domain, cut into boxes called tiles, which are numbered in row-major order.
+/* The domain, and the box of it that a launch runs, cut into tiles which are numbered in row-major order.
+ *
+ * That box is all of the domain, except where a CPU runs part of a map, and in a *piece*: some of the first dimension
+ * of a call. At rank 1 a piece starts on a multiple of SPRAT_MAX_LANES, or if it is ordered, of SPRAT_PART. Positions
+ * and operands are those of the whole call, but a reduction's tiles count from the start. A piece of a position-blind
+ * kernel that does not reduce is given a domain of its own instead.
  *
  * A reduction gives each tile `lanes` accumulators that start at the identity. The tile's elements are
  * taken in row-major order, and each goes to the lane (its column within the tile) modulo `lanes`. Then:
@@ -57,13 +62,13 @@ typedef struct SpratDomain {
     long tile[SPRAT_AXES];  /* in a reduction, tile[3] is a multiple of SPRAT_MAX_LANES, or at least extent[3] */
     long tiles[SPRAT_AXES]; /* how many tiles cover each axis */
     int rank;
-    int lanes;              /* reductions: the least power of two >= min(extent[3], SPRAT_MAX_LANES) */
-    int keeps_columns;      /* reductions: if set, tile[3] <= lanes */
-    int sweeps;             /* a pass of sweeps: how many */
-    SpratFinding *finding;  /* kernels with checks */
-    long start[SPRAT_AXES]; /* where the first tile begins: zeros, except where a CPU runs part of a map */
-    unsigned long long
-        *state; /* an ordered kernel or a sort: zeroed words, of which the first counts the tiles begun */
+    int lanes;             /* reductions: the least power of two >= min(extent[3], SPRAT_MAX_LANES) */
+    int keeps_columns;     /* reductions: if set, tile[3] <= lanes */
+    int sweeps;            /* a pass of sweeps: how many */
+    SpratFinding *finding; /* kernels with checks */
+    long start[SPRAT_AXES], end[SPRAT_AXES];
+    /* An ordered kernel or a sort: zeroed words, of which the first counts the tiles begun. */
+    unsigned long long *state;
     long round; /* a sort: see SpratSort */
 } SpratDomain;
 
@@ -164,6 +169,23 @@ typedef struct SpratReach {
     int mirrors, wraps; /* set where only that edge rule keeps it from being bounded */
 } SpratReach;
 
+typedef enum SpratUpdate {
+    SPRAT_ANY_UPDATE,
+    SPRAT_ADD,
+    SPRAT_BIT_AND,
+    SPRAT_BIT_OR,
+    SPRAT_BIT_XOR,
+    SPRAT_MIN,
+    SPRAT_MAX
+} SpratUpdate;
+
+/* The one operation that changes a scatter, and the numbers that it works on. Copies of it can then be merged. */
+typedef struct SpratAccumulation {
+    SpratUpdate update;
+    SpratKind kind;
+    int size;
+} SpratAccumulation;
+
 typedef struct SpratParameter {
     const char *name;
     SpratMode mode;
@@ -174,7 +196,8 @@ typedef struct SpratParameter {
     SpratReach reach[SPRAT_AXES]; /* gather */
     const void *identity;         /* reduce, scan: element_size bytes */
     SpratKind element_kind;
-    long owners; /* scatter: in how many places of an element --check watches for conflicts */
+    long owners;                    /* scatter: in how many places of an element --check watches for conflicts */
+    SpratAccumulation accumulation; /* scatter */
 } SpratParameter;
 
 typedef enum SpratCheckKind {
@@ -217,7 +240,8 @@ enum {
     SPRAT_KERNEL_ORDERED = 128,
     SPRAT_KERNEL_EXPANDS = 256,  /* an element may push more than once */
     SPRAT_KERNEL_HAS_BINS = 512, /* accumulates in copies of a scatter, so a GPU runs it in tiles, like a reduction */
-    SPRAT_KERNEL_SORTS = 1024
+    SPRAT_KERNEL_SORTS = 1024,
+    SPRAT_KERNEL_RAGGED = 2048 /* has a loop whose length differs between the elements of one call */
 };
 
 /* A GPU entry takes the launch by value as its one argument, in blocks of at most 256 threads, except a sort.
@@ -228,7 +252,7 @@ enum {
  *   A map's compact entry is faster, but takes only launches whose y and z need no loop, whose extents, bounds and
  *     strides are all under SPRAT_COMPACT_LIMIT, and whose rank is at most `gpu_compact_axes` (or, if it is
  *     position-blind, whose earlier axes have extent 1). A thread takes `gpu_pack` consecutive columns; cover
- *     extent[3] + gpu_pack - 1 of them, since rows are shifted into alignment. */
+ *     gpu_pack - 1 more of them than there are, since rows are shifted into alignment. */
 enum { SPRAT_COMPACT_LIMIT = 0x7fff0000, SPRAT_SORT_THREADS = 512 };
 
 /* ---- Several calls in one launch ----
@@ -304,6 +328,8 @@ struct SpratKernel {
     /* Where there are any, `operations` is for one turn of each. */
     int loop_count;
     const SpratLoop *loops;
+
+    const char *unsplit; /* why processors cannot share a call, or null */
 
     /* Proposed kernels whose first part is this one: the fused ones, best first, and its pass or null. */
     int fusion_count;

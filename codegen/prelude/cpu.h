@@ -91,7 +91,7 @@ public:
     SPRAT_FUNCTION long begin(int axis) const {
         return domain.start[axis] + (axis == last_axis ? column_number : number[axis]) * domain.tile[axis];
     }
-    SPRAT_FUNCTION long end(int axis) const { return least(begin(axis) + domain.tile[axis], domain.extent[axis]); }
+    SPRAT_FUNCTION long end(int axis) const { return least(begin(axis) + domain.tile[axis], domain.end[axis]); }
 
     /// Calls `body` for each Step of the tile, in row-major order. It is compiled twice: for the interior and not.
     template <class Body> SPRAT_FUNCTION void sweep(Interior interior, Body body) const {

@@ -184,6 +184,14 @@ SPRAT_FUNCTION PackOf<T, n> tap(const Step<n, interior> &at, const TappedRow<T, 
 
 // ---- A thread's work ----
 
+// A piece is cut along one dimension, so its planes follow each other.
+SPRAT_FUNCTION long first_plane(const SpratDomain &domain) {
+    return domain.start[0] * domain.extent[1] + domain.start[1];
+}
+SPRAT_FUNCTION long last_plane(const SpratDomain &domain) {
+    return (domain.end[0] - 1) * domain.extent[1] + domain.end[1] - 1;
+}
+
 /// A map's thread in the general entry: one element in each of as many rows as it takes to cover the domain.
 struct StridingThread {
     const SpratDomain &domain;
@@ -193,13 +201,14 @@ struct StridingThread {
     }
 
     template <class Body> SPRAT_FUNCTION void sweep(Body body) const {
-        const long *extent = domain.extent, column = long(blockIdx.x) * blockDim.x + threadIdx.x;
-        if (column >= extent[last_axis]) return;
+        const long *extent = domain.extent, top = domain.start[2] + blockIdx.y * blockDim.y + threadIdx.y;
+        const long column = domain.start[last_axis] + long(blockIdx.x) * blockDim.x + threadIdx.x;
+        if (column >= domain.end[last_axis]) return;
 #pragma unroll 1
-        for (long plane = blockIdx.z; plane < extent[0] * extent[1]; plane += gridDim.z) {
+        for (long plane = first_plane(domain) + blockIdx.z; plane <= last_plane(domain); plane += gridDim.z) {
             const long first = extent[0] > 1 ? plane / extent[1] : 0;
 #pragma unroll 1
-            for (long row = blockIdx.y * blockDim.y + threadIdx.y; row < extent[2]; row += gridDim.y * blockDim.y)
+            for (long row = top; row < domain.end[2]; row += gridDim.y * blockDim.y)
                 body(Step<1, false>{{{first, plane - first * extent[1], row}, column}, extent[last_axis]});
         }
     }
@@ -214,39 +223,41 @@ template <int n, int axes> struct Thread {
     template <class Body, class T>
     SPRAT_FUNCTION void sweep(Interior interior, Body body, const Elements<T> &anchor) const {
         Position<long> at = position();
-        if (at.outer[2] >= domain.extent[2]) return;
+        if (at.outer[2] >= domain.end[2]) return;
         const T *row = anchor.target_row(at.outer);
         const int first = int(at.column) - int(unsigned(reinterpret_cast<unsigned long>(row)) / sizeof(T) % n);
-        const int columns = int(domain.extent[last_axis]);
+        const int start = int(domain.start[last_axis]), columns = int(domain.end[last_axis]);
         at.column = unsigned(first);
-        if (first >= int(interior.first) && first + n <= int(interior.last)) return body(Step<n, true>{at, columns});
+        if (first >= int(greatest(interior.first, start)) && first + n <= int(least(interior.last, columns)))
+            return body(Step<n, true>{at, columns});
         // One at a time, so that the ends of rows do not set how many registers every thread has.
 #pragma unroll 1
-        for (int column = max(first, 0); column < min(first + n, columns); ++column)
+        for (int column = max(first, start); column < min(first + n, columns); ++column)
             body(Step<1, false>{{{at.outer[0], at.outer[1], at.outer[2]}, column}, columns});
     }
 
     template <class Body> SPRAT_FUNCTION void sweep(Body body) const {
         const Position<long> at = position();
-        if (at.outer[2] < domain.extent[2] && at.column < domain.extent[last_axis])
-            body(Step<n, false>{at, domain.extent[last_axis]});
+        if (at.outer[2] < domain.end[2] && at.column < domain.end[last_axis])
+            body(Step<n, false>{at, domain.end[last_axis]});
     }
 
     /// The grid has a thread for every row, so its later blocks find nothing to do.
     template <class Body> SPRAT_FUNCTION void sweep_patch(Body body) const {
         static_assert(n == PatchElement::side);
-        PatchElement at{position(), int(domain.extent[2]), int(domain.extent[last_axis])};
-        at.outer[2] = int(at.outer[2]) * n;
-        at.column = int(blockIdx.x * blockDim.x * n + threadIdx.x);
+        PatchElement at{position(), int(domain.end[2]), int(domain.end[last_axis])};
+        at.outer[2] = int(at.outer[2] - domain.start[2]) * n + int(domain.start[2]);
+        at.column = int(domain.start[last_axis]) + int(blockIdx.x * blockDim.x * n + threadIdx.x);
         if (at.outer[2] < at.rows && at.column < at.columns) body(Patch{at});
     }
 
 private:
     SPRAT_FUNCTION Position<long> position() const {
-        const unsigned plane = axes > 2 ? blockIdx.z : 0, first = axes > 3 ? plane / unsigned(domain.extent[1]) : 0;
-        const unsigned row = axes > 1 ? blockIdx.y * blockDim.y + threadIdx.y : 0;
+        const unsigned plane = axes > 2 ? unsigned(first_plane(domain)) + blockIdx.z : 0;
+        const unsigned first = axes > 3 ? plane / unsigned(domain.extent[1]) : 0;
+        const unsigned row = axes > 1 ? unsigned(domain.start[2]) + blockIdx.y * blockDim.y + threadIdx.y : 0;
         return {{first, plane - first * unsigned(domain.extent[1]), row},
-                int(blockIdx.x * blockDim.x + threadIdx.x) * n};
+                int(domain.start[last_axis]) + int(blockIdx.x * blockDim.x + threadIdx.x) * n};
     }
 };
 
@@ -263,10 +274,14 @@ template <int count> SPRAT_FUNCTION void narrow_strides(long (&strides)[count]) 
     for (long &stride : strides) stride = unsigned(stride);
 }
 
-template <int least_rank, int axes> SPRAT_FUNCTION SpratDomain compact(SpratDomain domain) {
-    narrow(domain.extent);
+template <int least_rank, int axes, bool is_blind> SPRAT_FUNCTION SpratDomain compact(SpratDomain domain) {
+    narrow(domain.extent), narrow(domain.start), narrow(domain.end);
 #pragma unroll
-    for (int axis = 0; axis < SPRAT_AXES - axes; ++axis) domain.extent[axis] = 1;
+    for (int axis = 0; axis < SPRAT_AXES; ++axis) {
+        const bool is_used = axis >= SPRAT_AXES - axes, may_be_first = axis <= SPRAT_AXES - least_rank;
+        if (!is_used) domain.extent[axis] = 1;
+        if (!is_used || !may_be_first || is_blind) domain.start[axis] = 0, domain.end[axis] = domain.extent[axis];
+    }
     if (least_rank == axes) domain.rank = axes;
     return domain;
 }
@@ -366,9 +381,9 @@ private:
     }
 
     SPRAT_FUNCTION long begin(int axis) const {
-        return (axis == last_axis ? column_number : number[axis]) * domain.tile[axis];
+        return domain.start[axis] + (axis == last_axis ? column_number : number[axis]) * domain.tile[axis];
     }
-    SPRAT_FUNCTION long end(int axis) const { return least(begin(axis) + domain.tile[axis], domain.extent[axis]); }
+    SPRAT_FUNCTION long end(int axis) const { return least(begin(axis) + domain.tile[axis], domain.end[axis]); }
 
     template <class Visit> SPRAT_FUNCTION void for_each_row(Visit visit) const {
         long outer[last_axis];

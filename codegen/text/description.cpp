@@ -44,6 +44,13 @@ std::string_view kind_of(const ir::Type &type) {
     return ir::is_floating(type.scalar()) ? "FLOATING" : ir::is_signed_integer(type.scalar()) ? "SIGNED" : "UNSIGNED";
 }
 
+std::string accumulation(const ir::Accumulation &found) {
+    static constexpr std::string_view updates[] = {"ANY_UPDATE", "ADD", "BIT_AND", "BIT_OR", "BIT_XOR", "MIN", "MAX"};
+    const ir::Type type = found.type;
+    return fmt::format("{{SPRAT_{}, SPRAT_KIND_{}, {}}}", updates[static_cast<std::size_t>(found.op)], kind_of(type),
+                       type.size());
+}
+
 void write_parameter(const KernelPlan &kernel, std::size_t index, const Vocabulary &words, Writer &out) {
     const ir::Parameter &parameter = kernel.written.parameters[index];
     std::vector<std::string> fields{".name = " + ir::quoted(parameter.name),
@@ -63,6 +70,9 @@ void write_parameter(const KernelPlan &kernel, std::size_t index, const Vocabula
     if (parameter.mode == ir::Mode::Scatter && !kernel.written.checks.empty())
         fields.push_back(
             fmt::format(".owners = {}", assigned_places(kernel.written, static_cast<ir::ParameterId>(index))));
+    if (parameter.mode == ir::Mode::Scatter)
+        if (const auto found = accumulation_of(kernel.written, static_cast<ir::ParameterId>(index)))
+            fields.push_back(".accumulation = " + accumulation(*found));
     out.list("{", fields, "},");
 }
 
@@ -111,6 +121,7 @@ std::string flags(const KernelPlan &plan, const Options &options) {
     if (plan.is_ordered) set.emplace_back("SPRAT_KERNEL_ORDERED");
     if (plan.appending == ir::Appending::Expansion) set.emplace_back("SPRAT_KERNEL_EXPANDS");
     if (plan.has_bins) set.emplace_back("SPRAT_KERNEL_HAS_BINS");
+    if (plan.is_ragged) set.emplace_back("SPRAT_KERNEL_RAGGED");
     return set.empty() ? "0" : fmt::format("{}", fmt::join(set, " | "));
 }
 
@@ -165,6 +176,7 @@ void write_description(const Plan &plan, const KernelPlan &kernel, const Vocabul
     write_code_fields(plan, kernel, gpu_absent, out);
     out.line(".fingerprint = {:#x},", fingerprint(written, plan.options));
     if (!loops.empty()) out.line(".loop_count = {}, .loops = loops,", loops.size());
+    if (kernel.split_obstacle) out.line(".unsplit = {},", ir::quoted(*kernel.split_obstacle));
     for (const std::string &field : proposal_fields) out.line("{},", field);
     out.close(";");
 }

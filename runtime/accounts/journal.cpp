@@ -76,9 +76,24 @@ void Journal::begin_exit() {
 }
 
 void Journal::write_call(const Operation &call, const KernelRecord &kernel, int device, long length) {
+    piece(kernel, device, length);
+    call_in_pieces(call, kernel, device, length);
+}
+
+void Journal::piece(const KernelRecord &kernel, int device, long length, std::optional<energy::Seconds> lasting) {
+    if (!kept()) return;
     const double now = clock_.now().value();
-    const double expected = kernel.on[device].model.predict(length).value();
-    history_->add(device, Activity::Kernels, now, {.kernel = &kernel, .expected = expected});
+    History::Span span{.kernel = &kernel, .expected = kernel.on[device].model.predict(length).value()};
+    if (!lasting) return history_->add(device, Activity::Kernels, now, span);
+    auto &lane = history_->devices[device].lanes[static_cast<int>(Activity::Kernels)];
+    span.start = lane.items().empty() ? now : std::max(now, lane.items().back().end);
+    span.end = span.start + (span.busy = lasting->value());
+    lane.add(span);
+}
+
+void Journal::call_in_pieces(const Operation &call, const KernelRecord &kernel, int device, long length) {
+    if (!kept()) return;
+    const double now = history_->mark = std::max(history_->mark, clock_.now().value());
     if (std::exchange(history_->latest_device, device) != device && history_->arrivals.size() < History::most_arrivals)
         history_->arrivals.emplace_back(history_->calls_begun - 1, history_->errand.start);
     history_->calls.add_call(call, kernel, device, length, now);

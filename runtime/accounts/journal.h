@@ -4,6 +4,7 @@
 #include "sprat/abi.h"
 
 #include <memory>
+#include <optional>
 
 namespace sprat::runtime {
 
@@ -46,6 +47,10 @@ public:
     void call(const Operation &call, const KernelRecord &kernel, int device, long length) {
         if (kept()) write_call(call, kernel, device, length);
     }
+    /// Some of a call. A simulated GPU that the host does not wait for says how long it takes.
+    void piece(const KernelRecord &kernel, int device, long length, std::optional<energy::Seconds> lasting = {});
+    /// After all its pieces. `device` had the most.
+    void call_in_pieces(const Operation &call, const KernelRecord &kernel, int device, long length);
     /// A timing that a model was given.
     void sample(const KernelRecord &kernel, int device, long length, energy::Seconds time);
     /// Between the host and `device`.

@@ -31,6 +31,14 @@ struct KernelRecord {
     int line = 0;
     const SpratKernel *code = nullptr;
     std::vector<Account> on; ///< each device
+
+    /// Its calls that ran in pieces, for the report.
+    struct Division {
+        long split = 0, chunked = 0, overlapped = 0;
+        double cpu_share = 0;       ///< of the latest that was split
+        std::string_view why_whole; ///< of the latest that should have been
+    };
+    Division division;
 };
 
 /// Times a sample of calls, feeds the kernels' models, and adds up the run's energy from meters and the profile's

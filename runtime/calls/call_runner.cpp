@@ -24,7 +24,10 @@ void CallRunner::probe(Operation &launch, const Bill &bill) { probe_on_cpu(launc
 
 int CallRunner::place(Operation &call) {
     // Much may have happened to a GPU since a call was placed ahead of its turn.
-    if (call.device && *call.device != host && !machine_[*call.device].is_open()) call.device = host;
+    if (call.device && *call.device != host && !machine_[*call.device].is_open()) {
+        call.device = host;
+        call.way = Way::Whole;
+    }
     if (call.device) return *call.device;
     wants_probe(call);
     return *(call.device = placement_.place(call, *call.record, call.length));
@@ -34,18 +37,46 @@ void CallRunner::run_alone(Operation &call) {
     const Bill bill(item_for(call));
     if (wants_probe(call)) probe(call, bill);
     const int placed = call.device ? place(call) : placement_.place(call, *call.record, call.length);
-    const int device = here_or_on_host(placed, call.name, call.arguments, [&](int tried) {
-        call.length > 0 ? launcher_.prepare(call, tried) : store_identities(call, tried);
-    });
     if (call.length == 0) {
-        ++call.record->on[device].calls;
+        const auto store = [&](int tried) { store_identities(call, tried); };
+        ++call.record->on[here_or_on_host(placed, call.name, call.arguments, store)].calls;
         return;
     }
-    launch_prepared(bill, device);
-    collect(bill, device);
-    ++call.record->on[device].lone_calls;
-    note_done(call, device);
-    review(call, device);
+    const std::optional<int> device = prepare_or_run_in_pieces(call, placed);
+    if (!device) return;
+    launch_prepared(bill, *device);
+    collect(bill, *device);
+    ++call.record->on[*device].lone_calls;
+    note_done(call, *device);
+    review(call, *device);
+}
+
+/// Returns where the launch is ready, or nothing if the call has run.
+std::optional<int> CallRunner::prepare_or_run_in_pieces(Operation &call, int placed) {
+    if (call.way == Way::Split) {
+        if (pieces_.split(call)) return std::nullopt;
+        placed = placement_.place_unsplit(call);
+    }
+    if (placed != host) {
+        std::string shortage = "the GPU has no room even for small chunks";
+        try {
+            if (call.way != Way::Chunks) {
+                if (settings_.policy != energy::Policy::Aed && pieces_.run_while_uploading(call, placed))
+                    return std::nullopt;
+                recovery_.with_room(placed, call.arguments, [&] { launcher_.prepare(call, placed); });
+                return placed;
+            }
+        } catch (const OutOfMemory &error) {
+            shortage = error.what();
+        }
+        if (placement_.wants_chunks(call)) {
+            if (pieces_.run_in_chunks(call, placed)) return std::nullopt;
+            placement_.chunks_failed(call);
+        }
+        placement_.out_of_memory(placed, call.name, shortage);
+    }
+    launcher_.prepare(call, host);
+    return host;
 }
 
 bool CallRunner::try_launch(Operation &launch, const Bill &bill, int device) {

@@ -2,7 +2,7 @@
 
 #include "runtime/calls/launcher.h"
 #include "runtime/calls/recovery.h"
-#include "runtime/placement/placement.h"
+#include "runtime/pieces/pieces.h"
 #include "runtime/streams/access.h"
 
 namespace sprat::runtime {
@@ -13,7 +13,7 @@ public:
     CallRunner(const Settings &settings, Machine &machine, Storage &storage, Recovery &recovery, Ledger &ledger,
                Placement &placement)
         : settings_(settings), machine_(machine), storage_(storage), recovery_(recovery), ledger_(ledger),
-          placement_(placement) {}
+          placement_(placement), pieces_(machine, storage, recovery, ledger, placement) {}
 
     void run_alone(Operation &call);
 
@@ -51,7 +51,10 @@ public:
     /// And last, lets the policy see each.
     void review(Operation &call, int device);
 
+    [[nodiscard]] std::vector<std::string> notes() const { return pieces_.notes(); }
+
 private:
+    std::optional<int> prepare_or_run_in_pieces(Operation &call, int placed);
     void launch_prepared(const Bill &bill, int device);
     void store_identities(const Operation &call, int device);
 
@@ -61,6 +64,7 @@ private:
     Recovery &recovery_;
     Ledger &ledger_;
     Placement &placement_;
+    Pieces pieces_;
     Launcher launcher_{machine_, storage_};
 };
 

@@ -6,7 +6,7 @@ namespace sprat::runtime {
 namespace {
 
 bool needs_timings(const Settings &settings, const Machine &machine) {
-    return settings.explains() || (energy::switches(settings.policy) && machine.size() > 1);
+    return settings.explains() || (energy::needs_models(settings.policy) && machine.size() > 1);
 }
 
 } // namespace
@@ -51,16 +51,30 @@ void Engine::perform(Queued queued) {
         break;
     case Operation::Kind::Release: release(*arguments[0].stream); break;
     case Operation::Kind::Fill:
-        if (!arguments[0].has_data()) break;
-        calls_.here_or_on_host(placement_.place_copy(operation), operation.name, arguments,
-                               [&](int device) { access_.fill(arguments[0], operation.launch.data(), device); });
-        break;
     case Operation::Kind::Copy:
-        if (!arguments[0].has_data()) break;
-        calls_.here_or_on_host(placement_.place_copy(operation), operation.name, arguments,
-                               [&](int device) { access_.copy(arguments[0], arguments[1], device); });
+        if (arguments[0].has_data()) fill_or_copy(operation);
         break;
     }
+}
+
+void Engine::fill_or_copy(Operation &operation) {
+    const View &to = operation.arguments.front(), &from = operation.arguments.back();
+    const auto make = [&](int placed, const View &target, const View &source) {
+        calls_.here_or_on_host(placed, operation.name, operation.arguments, [&](int device) {
+            if (operation.kind == Operation::Kind::Copy) return access_.copy(target, source, device);
+            access_.fill(target, operation.launch.data(), device);
+        });
+    };
+    const int placed = placement_.place_copy(operation);
+    if (!placement_.divides(operation)) return make(placed, to, from);
+
+    const Cutting cutting = cutting_of(to.layout);
+    const std::vector<Rows> parts = share_out(cutting, placement_.sharing().shares());
+    for (std::size_t i = parts.size(); i-- > 0;) { // the host's last, since it is waited for
+        const Box box = cutting.part({.high = to.layout.extent}, parts[i]);
+        make(placement_.sharing().devices()[i], {to.stream, to.layout.part(box)}, {from.stream, from.layout.part(box)});
+    }
+    to.stream->is_divided = true;
 }
 
 void Engine::spoil(const Operation &operation, const Loss &loss) {
@@ -167,6 +181,7 @@ Report Engine::report() {
                   .switch_count = placement_.switch_count(),
                   .notes = placement_.notes(),
                   .fusions = together_.outcomes()};
+    for (const std::string &note : calls_.notes()) report.notes.push_back(note);
     for (const std::string &note : recovery_.notes()) report.notes.push_back(note);
     for (int device = 0; device < machine_.size(); ++device) {
         const Processor &processor = machine_[device];

@@ -46,6 +46,7 @@ public:
 private:
     void surviving(const auto &work);
     void perform(Queued queued);
+    void fill_or_copy(Operation &operation);
     void release(Stream &stream);
     void leave(int device);
 

@@ -27,10 +27,9 @@ SpratDomain binned_for_gpu(const SpratKernel &kernel, const Axes &extent) {
 
 long state_words(const Operation &call, int index, const SpratDomain &domain) {
     const SpratParameter &parameter = call.kernel->parameters[index];
-    const long columns = call.extent[last_axis], parts = divide_up(columns, SPRAT_PART), tiles = tile_count(domain);
+    const long columns = call.extent[last_axis], tiles = tile_count(domain);
     switch (parameter.mode) {
-    case SPRAT_SCAN:
-        return parts > 1 ? product(call.extent) / columns * SPRAT_CHAIN_WORDS(parts, parameter.element_size) : 0;
+    case SPRAT_SCAN: return box_of(domain).volume() / columns * chain_words(parameter, columns);
     case SPRAT_APPEND:
         return 1 + (call.kernel->flags & SPRAT_KERNEL_ORDERED ? SPRAT_CHAIN_WORDS(tiles, long{sizeof(long)}) : 0);
     case SPRAT_SCATTER:
@@ -47,6 +46,17 @@ std::optional<SpratDomain> irregular_tiling(const SpratKernel &kernel, const Axe
         return is_gpu ? ordered_gpu_tiling(extent) : ordered_for_cpu(kernel, extent, spread.tiles);
     if (is_gpu && (kernel.flags & SPRAT_KERNEL_HAS_BINS) && !kernel.combine) return binned_for_gpu(kernel, extent);
     return std::nullopt;
+}
+
+long chain_words(const SpratParameter &scan, long columns) {
+    const long parts = divide_up(columns, SPRAT_PART);
+    return parts > 1 ? SPRAT_CHAIN_WORDS(parts, scan.element_size) : 0;
+}
+
+SpratDomain tiling_of(const SpratKernel &kernel, const Axes &extent, const Spread &spread) {
+    const std::optional<SpratDomain> irregular = irregular_tiling(kernel, extent, spread);
+    return irregular ? *irregular
+                     : map_tiling(extent, spread.tiles, kernel.vectorised, kernel.flags & SPRAT_KERNEL_UNEVEN);
 }
 
 std::byte *take_zeroed(Processor &processor, Scratch &scratch, long bytes) {
@@ -69,7 +79,11 @@ void attach_state(Operation &call, Processor &processor, Scratch &scratch) {
     Word *next = domain.state + first_words;
     for (int i = 0; i < kernel.parameter_count; next += state_words(call, i++, domain)) {
         const SpratParameter &parameter = kernel.parameters[i];
-        if (parameter.mode == SPRAT_SCAN) call.launch.at<SpratScan>(parameter.offset).chains = next;
+        if (parameter.mode == SPRAT_SCAN && call.extent[last_axis] == box_of(domain).extent()[last_axis]) {
+            const long columns = call.extent[last_axis];
+            const long rows_before = dot(box_of(domain).low, dense_strides(call.extent)) / columns;
+            call.launch.at<SpratScan>(parameter.offset).chains = next - rows_before * chain_words(parameter, columns);
+        }
         if (parameter.mode == SPRAT_SCATTER)
             call.launch.at<SpratScatter>(parameter.offset).owners = reinterpret_cast<SpratOwner *>(next);
         if (parameter.mode != SPRAT_APPEND) continue;
@@ -77,6 +91,17 @@ void attach_state(Operation &call, Processor &processor, Scratch &scratch) {
         append.count = reinterpret_cast<long *>(next);
         append.chain = next + 1;
     }
+}
+
+std::optional<Error> give_count(const Operation &call, long count) {
+    if (!call.appended) return std::nullopt;
+    *call.appended = count;
+    const int index = append_index(*call.kernel);
+    const long capacity = call.arguments[index].layout.length();
+    if (count <= capacity) return std::nullopt;
+    return Error(text(call.name, ": ", counted(count, "value was", "values were"), " pushed to '",
+                      call.kernel->parameters[index].name, "', which holds ", capacity),
+                 call.site);
 }
 
 } // namespace sprat::runtime

@@ -52,6 +52,7 @@ void Launcher::prepare(Operation &call, int device, Shape shape) {
         domain.finding = call.kernel->check_count > 0 ? start_finding() : nullptr;
         if ((kernel().flags & SPRAT_KERNEL_IRREGULAR) && !sorts(kernel()))
             attach_state(call, machine_[device], scratch_);
+        operands_.commit();
     } catch (const DeviceFault &) {
         throw;
     } catch (const Error &) {
@@ -59,20 +60,14 @@ void Launcher::prepare(Operation &call, int device, Shape shape) {
         scratch_.release();
         throw;
     }
-    operands_.commit();
 }
 
 SpratDomain Launcher::plan_domain(Shape shape) {
     if (const SpratPass *pass = call_->kernel->pass) return pass_tiling(call_->extent, *pass, call_->sweeps);
     if (sorts(kernel())) return sorting_.plan(*call_, spread_, machine_[device_], scratch_);
     const Axes extent = shape == Shape::Free && may_merge_axes(*call_) ? operands_.merged_extent() : call_->extent;
-    const std::optional<SpratDomain> irregular =
-        kernel().flags & SPRAT_KERNEL_IRREGULAR ? irregular_tiling(kernel(), extent, spread_) : std::nullopt;
-    if (!call_->kernel->combine)
-        return irregular ? *irregular
-                         : map_tiling(extent, spread_.tiles, call_->kernel->vectorised,
-                                      call_->kernel->flags & SPRAT_KERNEL_UNEVEN);
-    reduction_.plan(*call_, extent, irregular, spread_, machine_[device_], scratch_);
+    if (!call_->kernel->combine) return tiling_of(kernel(), extent, spread_);
+    reduction_.plan(*call_, extent, irregular_tiling(kernel(), extent, spread_), spread_, machine_[device_], scratch_);
     return reduction_.first_domain();
 }
 
@@ -95,18 +90,11 @@ void Launcher::finish() {
 }
 
 std::optional<Error> Launcher::finish_append() {
-    const auto parameters = parameters_of(kernel());
-    const auto stream = std::ranges::find(parameters, SPRAT_APPEND, &SpratParameter::mode);
-    const SpratAppend &operand = call_->launch.at<SpratAppend>(stream->offset);
+    const int index = append_index(kernel());
     long count = 0;
-    machine_.copy(host, device_, Transfer(&count, operand.count, sizeof count));
-    operands_.note_appended(static_cast<int>(stream - parameters.begin()), count);
-    if (!call_->appended) return std::nullopt;
-    *call_->appended = count;
-    if (count <= operand.extent[0]) return std::nullopt;
-    return Error(text(call_->name, ": ", counted(count, "value was", "values were"), " pushed to '", stream->name,
-                      "', which holds ", operand.extent[0]),
-                 call_->site);
+    machine_.copy(host, device_, Transfer(&count, call_->operand<SpratAppend>(index).count, sizeof count));
+    operands_.note_appended(index, count);
+    return give_count(*call_, count);
 }
 
 SpratFinding *Launcher::start_finding() {

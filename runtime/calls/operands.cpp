@@ -19,14 +19,14 @@ bool is_line(const View &view) {
 
 } // namespace
 
-Box gather_reach(const SpratParameter &parameter, const Layout &argument, const Axes &domain) {
+Box gather_reach(const SpratParameter &parameter, const Layout &argument, const Box &domain) {
     Box box;
     for (int axis = 0; axis < axes; ++axis) {
         const SpratReach &reach = parameter.reach[axis];
         const long low = reach.halo ? -argument.frame_before[axis] : 0;
         const long high = reach.halo ? low + argument.frame_extent[axis] : argument.extent[axis];
-        const long first = std::clamp(reach.lowest, -farthest, farthest);
-        const long last = std::clamp(reach.highest, -farthest, farthest) + domain[axis] - 1;
+        const long first = std::clamp(reach.lowest, -farthest, farthest) + domain.low[axis];
+        const long last = std::clamp(reach.highest, -farthest, farthest) + domain.high[axis] - 1;
         // The compiler gives no bounds where an edge rule may send a read further than the nearest edge.
         const bool known = reach.bounded && first <= last;
         box.low[axis] = known ? std::clamp(first, low, high - 1) : low;
@@ -35,8 +35,9 @@ Box gather_reach(const SpratParameter &parameter, const Layout &argument, const 
     return box;
 }
 
-void Operands::gather(Operation &call, int memory) {
+void Operands::gather(Operation &call, int memory, Mover mover) {
     call_ = &call;
+    mover_ = mover;
     memory_ = memory;
     operands_.resize(count());
     strides_.resize(count());
@@ -73,7 +74,7 @@ void Operands::describe(int index) {
         operand.bounds = hull(operand.bounds, reach);
     }
     operand.awaits_count = declared.mode == SPRAT_APPEND && is_line(argument);
-    if (reads(declared.mode) && !operand.awaits_count) storage_.bring(operand.used, memory_);
+    if (reads(declared.mode) && !operand.awaits_count && mover_ == Mover::This) storage_.bring(operand.used, memory_);
     storage_.reserve(*argument.stream, memory_);
     argument.stream->host_debt = 0;
     operand.source = argument.stream->locate(memory_, argument.layout).data;
@@ -176,7 +177,10 @@ void Operands::make_copy(int reader) {
 void Operands::claim(int writer) {
     Operand &operand = operands_[writer];
     Stream &stream = *operand.used.stream;
-    if (!operand.awaits_count) storage_.claim(operand.used, memory_);
+    if (mover_ == Mover::Caller)
+        operand.spare.likeness = {}; // that rests on one claim for each swap
+    else if (!operand.awaits_count)
+        storage_.claim(operand.used, memory_);
     if (std::exchange(operand.remedy, Operand::Remedy::None) == Operand::Remedy::Swap)
         storage_.swap(stream, memory_, operand.spare, operand.written);
     operand.target = stream.locate(memory_, operand.used.layout).data;

@@ -6,7 +6,10 @@
 namespace sprat::runtime {
 
 /// The positions that a gather's reads can land on, after its edge rule, counted from its argument's first element.
-Box gather_reach(const SpratParameter &parameter, const Layout &argument, const Axes &domain);
+Box gather_reach(const SpratParameter &parameter, const Layout &argument, const Box &domain);
+inline Box gather_reach(const SpratParameter &parameter, const Layout &argument, const Axes &domain) {
+    return gather_reach(parameter, argument, Box{.high = domain});
+}
 
 /// One argument of a call, as the launch will see it.
 struct Operand {
@@ -32,9 +35,17 @@ public:
     Operands(Machine &machine, Storage &storage, Scratch &scratch)
         : machine_(machine), storage_(storage), scratch_(scratch) {}
 
+    /// Who brings what is read, and claims what is written.
+    enum class Mover : bool { This, Caller };
+
     /// Brings what is read, and finds memory for all else. It changes no value, so it may fail or be abandoned.
-    void gather(Operation &call, int memory);
+    void gather(Operation &call, int memory, Mover mover = Mover::This);
     void abandon();
+
+    /// Whether something that the call reads had to be kept from what it writes.
+    [[nodiscard]] bool has_remedies() const {
+        return std::ranges::any_of(operands_, [](const Operand &one) { return one.remedy != Operand::Remedy::None; });
+    }
 
     /// For a kernel that is blind to position: the domain with as few axes as the operands allow.
     Axes merged_extent();
@@ -68,6 +79,7 @@ private:
     Scratch &scratch_;
     Operation *call_ = nullptr;
     int memory_ = host;
+    Mover mover_ = Mover::This;
     std::vector<Operand> operands_;
     std::vector<Axes> strides_, merging_;
 };

@@ -68,6 +68,19 @@ inline bool appends(const SpratKernel &kernel) {
            std::ranges::count(parameters_of(kernel), SPRAT_APPEND, &SpratParameter::mode) > 0;
 }
 
+/// Of a kernel that appends.
+inline int append_index(const SpratKernel &kernel) {
+    const auto parameters = parameters_of(kernel);
+    return static_cast<int>(std::ranges::find(parameters, SPRAT_APPEND, &SpratParameter::mode) - parameters.begin());
+}
+
+/// How a call runs on the device that it is placed on.
+enum class Way : std::uint8_t {
+    Whole,
+    Split,  ///< with the other processors
+    Chunks, ///< from the host's memory, some rows at a time
+};
+
 struct Argument : View {
     void *result = nullptr; ///< for a reduce parameter without a stream: where the host wants it, if it does
     bool last_use = false;  ///< nothing will read what its stream holds after this call
@@ -104,7 +117,10 @@ struct Operation {
     KernelRecord *record = nullptr;
     long length = 0; ///< as the kernel's models take it, once `record` is set
     std::optional<int> device;
+    Way way = Way::Whole;
     bool done = false; ///< it ran with an earlier one
+
+    template <class T> T &operand(int index) { return launch.at<T>(kernel->parameters[index].offset); }
 
     /// The bytes of a value parameter.
     std::byte *value(int index) { return launch.data() + kernel->parameters[index].offset + SPRAT_VALUE_OFFSET; }

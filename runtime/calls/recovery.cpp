@@ -61,7 +61,6 @@ bool Recovery::make_room(int device, std::span<const Argument> arguments, long b
     return true;
 }
 
-/// The driver does not say how much a launch lacks.
 void Recovery::empty(int device) {
     streams_.for_each([&](Stream &stream) {
         shortages_[device].evictions += stream.copies[device].buffer.data != nullptr;

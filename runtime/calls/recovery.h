@@ -36,6 +36,7 @@ public:
         for (const Device *cramped = nullptr;;) {
             storage_.settle_swaps();
             try {
+                // The driver does not say how much a launch lacks.
                 if (cramped) empty(machine_.index_of(*std::exchange(cramped, nullptr)));
                 return work();
             } catch (const LaunchRefused &refused) {
@@ -48,6 +49,9 @@ public:
             }
         }
     }
+
+    /// Moves every stream off a GPU.
+    void empty(int device);
 
     /// For the report: which GPUs had streams evicted.
     [[nodiscard]] std::vector<std::string> notes() const;
@@ -62,7 +66,6 @@ private:
 
     void reserve(int device, std::span<const Argument> arguments);
     bool make_room(int device, std::span<const Argument> arguments, long bytes);
-    void empty(int device);
     std::string write_off(int device, const std::string &why);
 
     Machine &machine_;

@@ -92,13 +92,22 @@ void Reduction::aim(Result &result, const Pass &pass, SpratElements &operand) {
 }
 
 void Reduction::launch(Operation &call, const Operands &operands, Device &device) {
-    const SpratKernel &kernel = *call.kernel, &combine = *kernel.combine;
-    for (Result &result : results_) {
+    for (Result &result : results_)
         if (call.arguments[result.parameter].stream) result.place = operands.target(result.parameter);
-        aim(result, passes_.front(), call.launch.at<SpratElements>(kernel.parameters[result.parameter].offset));
-    }
-    device.launch(kernel, call.launch.domain(), passes_.front().spread);
+    aim_first_pass(call);
+    device.launch(*call.kernel, call.launch.domain(), passes_.front().spread);
+    launch_later_passes(*call.kernel->combine, device);
+}
 
+void Reduction::aim_first_pass(Operation &call) {
+    for (Result &result : results_) aim(result, passes_.front(), call.operand<SpratElements>(result.parameter));
+}
+
+const std::byte *Reduction::values_of(int parameter) const {
+    return std::ranges::find(results_, parameter, &Result::parameter)->place.data;
+}
+
+void Reduction::launch_later_passes(const SpratKernel &combine, Device &device) {
     combine_launch_.resize(combine.launch_size);
     const auto operand = [&](std::size_t index) -> SpratElements & {
         return combine_launch_.at<SpratElements>(combine.parameters[index].offset);

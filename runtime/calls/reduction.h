@@ -18,6 +18,11 @@ public:
     /// The call's launch is complete but for its results' operands.
     void launch(Operation &call, const Operands &operands, Device &device);
 
+    // The parts of `launch`, for a call with no streams for results, whose first pass runs in pieces.
+    void aim_first_pass(Operation &call);
+    void launch_later_passes(const SpratKernel &combine, Device &device);
+    [[nodiscard]] const std::byte *values_of(int parameter) const;
+
     /// Waits for the results that the host asked for by pointer, if any, and stores them. Returns their size.
     long deliver(const Operation &call, Device &device) const;
 

@@ -18,7 +18,7 @@ long lanes_for(long row) {
 SpratDomain domain_of(const Axes &extent, const Axes &tile) {
     SpratDomain domain{};
     for (int axis = 0; axis < axes; ++axis) {
-        domain.extent[axis] = extent[axis];
+        domain.extent[axis] = domain.end[axis] = extent[axis];
         domain.tile[axis] = tile[axis];
         domain.tiles[axis] = tile[axis] >= extent[axis] ? 1 : divide_up(extent[axis], tile[axis]);
     }
@@ -122,6 +122,7 @@ SpratDomain ordered_gpu_tiling(const Axes &extent) {
     SpratDomain domain =
         domain_of({1, 1, extent[0] * extent[1] * extent[2], extent[last_axis]}, {1, 1, SPRAT_PART / places, places});
     std::ranges::copy(extent, domain.extent);
+    std::ranges::copy(extent, domain.end);
     domain.lanes = static_cast<int>(places);
     return domain;
 }

@@ -40,6 +40,9 @@ SpratDomain ordered_gpu_tiling(const Axes &extent);
 
 long tile_count(const SpratDomain &domain);
 
+/// The part of its domain that a launch runs.
+constexpr Box box_of(const SpratDomain &launch) { return {std::to_array(launch.start), std::to_array(launch.end)}; }
+
 /// The shape of what a pass over `domain` stores.
 Axes stored_shape(const SpratDomain &domain);
 

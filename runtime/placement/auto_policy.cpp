@@ -1,6 +1,7 @@
 #include "runtime/placement/auto_policy.h"
 
 #include "runtime/accounts/call_log.h"
+#include "runtime/pieces/rows.h"
 #include "runtime/placement/work.h"
 #include "runtime/text.h"
 
@@ -144,6 +145,7 @@ void AutoPolicy::turn_to(const Operation &call, KernelRecord &record, long lengt
     tally_ = next;
     if (!tally_->record) {
         *tally_ = {&record, Key().add(record.name).add_word(call.kernel->fingerprint).value()};
+        met_proposals_ = met_proposals_ || call.kernel->fusion_count > 0 || call.kernel->repeated;
         bool known = false;
         for (int device = 0; device < machine_.size(); ++device) {
             Account &account = record.on[device];
@@ -161,27 +163,32 @@ Watts AutoPolicy::cpu_power(const Tally &tally) const {
            ledger_.kernel_power(tally.record->on[host], host, tally.cpu_share);
 }
 
-energy::CallCosts AutoPolicy::costs_of(const Tally &tally, long length) const {
+Watts AutoPolicy::gpu_power(const Tally &tally) const {
+    return resting_ + opening_adds_ - gpu_figures().open.value + ledger_.kernel_power(tally.record->on[gpu_], gpu_, 1);
+}
+
+energy::CallCosts AutoPolicy::whole_costs(const Tally &tally, long length) const {
     const Account &on_gpu = tally.record->on[gpu_];
     const Seconds cpu_time = tally.record->on[host].model.predict(length);
     energy::CallCosts costs{tariff_.cost(cpu_power(tally), cpu_time),
                             tariff_.cost(cpu_power(tally) + opening_adds_, cpu_time)};
     if (!tally.gpu_can_run || length >= tally.too_long) return costs;
-    const Watts gpu_power = resting_ + opening_adds_ - gpu_figures().open.value + ledger_.kernel_power(on_gpu, gpu_, 1);
-    costs.gpu = tariff_.cost(gpu_power, on_gpu.model.samples() > 0 ? on_gpu.model.predict(length) : least_launch);
+    costs.gpu =
+        tariff_.cost(gpu_power(tally), on_gpu.model.samples() > 0 ? on_gpu.model.predict(length) : least_launch);
     return costs;
 }
 
-energy::CallCosts AutoPolicy::quote(const Operation &call, long length, bool gpu_can_run) {
+AutoPolicy::Quote AutoPolicy::quote(const Operation &call, long length, bool gpu_can_run) {
     Tally &tally = *tally_;
     const Tally::Basis basis{length, samples(), prices_revision_, gpu_can_run};
     if (basis != tally.basis) {
         tally.basis = basis;
         tally.gpu_can_run = gpu_can_run;
         tally.cpu_share = machine_[host].device->spread(*call.kernel, product(call.extent)).share;
-        tally.costs = costs_of(tally, length);
+        tally.may_split = tally.record->on[gpu_].model.samples() > 0 && why_unsplit(call).empty();
+        tally.quote = costs_of(tally, length);
     }
-    return tally.costs;
+    return tally.quote;
 }
 
 /// Most calls follow a precedent. Deep in a series of calls that are too small for a GPU, any call of the same kernel
@@ -202,6 +209,7 @@ int AutoPolicy::place(const Operation &call, long length, bool gpu_can_run) {
         precedent.signature = signature;
         precedent.era = era();
     }
+    split_saving_ = precedent.split_saving;
     precedent.calls->add(length, precedent.awaited);
     small_calls_ = precedent.small ? small_calls_ + 1 : 0;
     return precedent.device;
@@ -209,7 +217,7 @@ int AutoPolicy::place(const Operation &call, long length, bool gpu_can_run) {
 
 AutoPolicy::Precedent AutoPolicy::decide(const Operation &call, long length, bool gpu_can_run) {
     highest_saving_ = highest_saving();
-    energy::CallCosts costs = quote(call, length, gpu_can_run);
+    auto [costs, split_saving, in_chunks] = quote(call, length, gpu_can_run);
     const bool awaited = returns_to_host(call);
     if (awaited && costs.gpu) *costs.gpu += planner_.prices().per_transfer;
     call_saving_ = Joules(std::abs((costs.cpu_beside_gpu - costs.gpu.value_or(costs.cpu_beside_gpu)).value()));
@@ -229,15 +237,11 @@ AutoPolicy::Precedent AutoPolicy::decide(const Operation &call, long length, boo
             .costs = decision.costs,
             .calls = &tally_->bands[energy::band_of(length)][decision.cheaper][decision.side],
             .saving = call_saving_,
-            .device = device_at(decision.side),
+            .split_saving = split_saving,
+            .device = in_chunks && plan() != energy::AllOnCpu ? gpu_ : device_at(decision.side),
             .awaited = awaited,
             .small = decision.side == energy::HostSide && decision.cheaper == energy::HostSide &&
                      tally_->record->on[host].model.predict(length) < small_time};
-}
-
-void AutoPolicy::out_of_memory(long length) {
-    tally_->too_long = std::min(tally_->too_long, length);
-    update_prices();
 }
 
 void AutoPolicy::note_change(const energy::Planner::Change &change) {
@@ -285,7 +289,7 @@ void AutoPolicy::price_again(const Tally &tally, const Calls &calls, energy::Sid
                              energy::RunSummary &run) const {
     if (calls.count == 0) return;
     const auto length = static_cast<long>(calls.length / calls.count);
-    const energy::CallCosts costs = costs_of(tally, length);
+    const energy::CallCosts costs = costs_of(tally, length).costs;
     const Watts closed = cpu_power(tally) + opening_adds_ - gpu_figures().open.value + gpu_figures().idle.value;
     const Joules alone = tariff_.cost(closed, tally.record->on[host].model.predict(length)) * calls.count;
     std::array on{costs.cpu_beside_gpu * calls.count, costs.cpu_beside_gpu * calls.count};

@@ -1,8 +1,9 @@
 #pragma once
 
 #include "energy/power.h"
-#include "runtime/calls/operation.h"
+#include "energy/split_rule.h"
 #include "runtime/placement/experience.h"
+#include "runtime/placement/sharing.h"
 
 #include <limits>
 #include <map>
@@ -45,12 +46,20 @@ public:
     int place_store(const View &view);
     /// Whether the call just placed may fit on the GPU.
     [[nodiscard]] bool may_fit(long length) const { return length < tally_->too_long; }
-    /// The call just placed did not fit on the GPU.
-    void out_of_memory(long length);
     /// What the latest call saves on the processor where it is cheaper.
     [[nodiscard]] Joules call_saving() const { return call_saving_; }
     /// The latest change of plan, once.
     std::optional<Change> take_change() { return std::exchange(change_, std::nullopt); }
+
+    /// How the call just placed is to run, now that its device is ready.
+    Way way_for(const Operation &call, int device);
+    [[nodiscard]] bool is_splitting() const { return split_rule_.is_splitting(); }
+    // These bracket a split call.
+    void before_split(const Operation &call);
+    void after_split(const Operation &call);
+    /// The call has no room on the GPU. Returns whether chunks are cheaper than the CPU.
+    bool wants_chunks(const Operation &call);
+    void chunks_failed(const Operation &call);
 
     void host_access(const Stream &stream, long offset, long elements, bool writes);
     void host_reads(const View &view);
@@ -74,6 +83,13 @@ private:
         }
     };
 
+    /// A call's costs, in which each side is charged for the cheapest way to use it.
+    struct Quote {
+        energy::CallCosts costs;
+        Joules split_saving;    ///< over the GPU alone, if splitting beats both sides
+        bool in_chunks = false; ///< its streams stay on the host, but the GPU does the work
+    };
+
     /// One kernel's calls, for pricing them again once its models are final.
     struct Tally {
         KernelRecord *record = nullptr;
@@ -81,6 +97,8 @@ private:
         Tally *successor = nullptr; ///< the kernel that followed it last time
         bool gpu_can_run = true;
         long too_long = std::numeric_limits<long>::max(); ///< for the GPU's memory
+        double chunk_bytes = 0; ///< what such a call sends and fetches for each of its length; 0 if it cannot
+        bool may_split = false; ///< as far as its latest call's shapes say
         double cpu_share = 1;
         struct Recalled {
             long samples = 0;
@@ -90,7 +108,7 @@ private:
         /// For each band of lengths, by the side that was cheaper and the side that was used.
         std::map<int, std::array<std::array<Calls, 2>, 2>> bands;
 
-        /// What `costs` were worked out from.
+        /// What `quote` was worked out from.
         struct Basis {
             long length = 0, samples = 0, prices_revision = 0;
             bool gpu_can_run = false;
@@ -98,7 +116,7 @@ private:
             bool operator==(const Basis &) const = default;
         };
         Basis basis;
-        energy::CallCosts costs;
+        Quote quote;
     };
 
     /// A decision that stands for later calls with the same signature, while nothing that it rests on changes.
@@ -108,7 +126,7 @@ private:
         const Tally *tally = nullptr;
         energy::ByPlan<Joules> costs;
         Calls *calls = nullptr;
-        Joules saving;
+        Joules saving, split_saving;
         int device = host;
         bool awaited = false, small = false;
     };
@@ -127,8 +145,15 @@ private:
         return ledger_.figures().gpu(energy::gpu_index(gpu_));
     }
     [[nodiscard]] Watts cpu_power(const Tally &tally) const;
-    [[nodiscard]] energy::CallCosts costs_of(const Tally &tally, long length) const;
-    energy::CallCosts quote(const Operation &call, long length, bool gpu_can_run);
+    [[nodiscard]] Watts gpu_power(const Tally &tally) const;
+    [[nodiscard]] energy::CallCosts whole_costs(const Tally &tally, long length) const;
+    [[nodiscard]] Quote costs_of(const Tally &tally, long length) const;
+    [[nodiscard]] Watts shared_power(const Tally &tally) const;
+    [[nodiscard]] std::optional<Joules> split_cost(const Tally &tally, long length) const;
+    [[nodiscard]] std::optional<Joules> chunks_cost(const Tally &tally, long length) const;
+    void settle_split(Joules saved);
+    void charge_gathering(const Operation &call, int device);
+    Quote quote(const Operation &call, long length, bool gpu_can_run);
     [[nodiscard]] int device_at(energy::Side side) const { return side == energy::GpuSide ? gpu_ : host; }
     void note_change(const energy::Planner::Change &change);
     void price_again(const Tally &tally, const Calls &calls, energy::Side cheaper, energy::Side used,
@@ -143,6 +168,11 @@ private:
     Experience experience_;
     energy::Planner planner_;
     energy::PlanMemory memory_;
+
+    energy::SplitRule split_rule_;
+    Seconds split_start_;
+    Joules whole_cost_, split_saving_; ///< of the latest call
+    bool met_proposals_ = false;       ///< some calls may run together
 
     int gpu_ = host;
     std::vector<bool> retired_;

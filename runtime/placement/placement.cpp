@@ -1,6 +1,8 @@
 #include "runtime/placement/placement.h"
 
 #include "runtime/error.h"
+#include "runtime/pieces/rows.h"
+#include "runtime/placement/work.h"
 
 #include <cstdio>
 #include <utility>
@@ -23,9 +25,20 @@ void Placement::follow_policy() {
     if (settings_.policy == Policy::Auto && machine_.size() > 1) auto_.emplace(settings_, machine_, ledger_);
     for (int device = host + 1; device < machine_.size(); ++device)
         if (auto_ && candidates_[device].retired) auto_->retire(device);
+    for (int device = host + 1; device < machine_.size() && settings_.policy == Policy::Split; ++device)
+        if (!candidates_[device].retired) try_open(device);
+    share_among_open_gpus();
     if (calls_ > 0 && notes_.size() < most_notes)
         notes_.push_back(text("from call ", calls_, " the policy was ", name(settings_.policy), ", and the objective ",
                               name(settings_.objective)));
+}
+
+void Placement::share_among_open_gpus() {
+    std::vector devices{host};
+    for (int gpu = host + 1; gpu < machine_.size(); ++gpu)
+        if (machine_[gpu].is_open() && !candidates_[gpu].retired && (!auto_ || auto_->gpu() == gpu))
+            devices.push_back(gpu);
+    sharing_.set_devices(std::move(devices));
 }
 
 int Placement::open_any_gpu() {
@@ -59,16 +72,75 @@ bool Placement::ready(int device) {
         return false;
     }
     auto_->note_opened(machine_.now() - start);
+    share_among_open_gpus();
     return true;
 }
 
-int Placement::place_automatically(const Operation &call, KernelRecord &record, long length) {
+int Placement::place_automatically(Operation &call, KernelRecord &record, long length) {
     const bool may_leave = can_run(auto_->gpu(), *call.kernel, record);
     const int device = auto_->place(call, length, may_leave);
     if (device == host && current_ == host) return host;
-    if (!may_leave || !auto_->may_fit(length) || !ready(device)) return host;
+    if (!may_leave || (device == host && !auto_->may_fit(length)) || !ready(device)) return host;
     if (device != current_) note_automatic_switch(device, call.name);
-    return can_run(device, *call.kernel, record) ? device : host; // once open, a GPU may know of more reasons
+    if (!can_run(device, *call.kernel, record)) return host; // once open, a GPU may know of more reasons
+    call.way = auto_->way_for(call, device);
+    return device;
+}
+
+int Placement::place_split(Operation &call) {
+    if (!sharing_.has_gpu()) return host;
+    std::string_view why = why_unsplit(call);
+    for (const int device : sharing_.devices())
+        if (!can_run(device, *call.kernel, *call.record) && why.empty()) why = "a GPU cannot run it";
+    if (why.empty()) {
+        call.way = Way::Split;
+        return sharing_.devices().back();
+    }
+    call.record->division.why_whole = why;
+    return place_unsplit(call);
+}
+
+/// Under `split` it goes where it costs least, with what it has to fetch.
+int Placement::place_unsplit(Operation &call) {
+    call.way = Way::Whole;
+    if (automatic()) return auto_->gpu();
+    if (!sharing_.has_gpu()) return host;
+    const auto cost_on = [&](int device) {
+        const int link = gpu_index(device == host ? sharing_.devices().back() : device);
+        const energy::Bytes lacking(static_cast<double>(lacking_bytes(call, device)));
+        return call_cost(device, call, *call.record, call.length, tariff()) +
+               power_.transfer_cost(link, lacking, tariff());
+    };
+    int best = host;
+    for (const int gpu : sharing_.devices().subspan(1))
+        if (can_run(gpu, *call.kernel, *call.record) && cost_on(gpu) < cost_on(best)) best = gpu;
+    return best;
+}
+
+bool Placement::divides(const Operation &fill_or_copy) const {
+    constexpr long least_bytes = 1L << 20;
+    const View &to = fill_or_copy.arguments.front(), &from = fill_or_copy.arguments.back();
+    if (to.layout.length() * to.stream->element_size < least_bytes || !sharing_.has_gpu()) return false;
+    if (automatic() ? !auto_->is_splitting() || !from.stream->is_divided : settings_.policy != Policy::Split)
+        return false;
+    return (&to == &from || (to.stream != from.stream && to.layout.extent == from.layout.extent)) && lines_up(to);
+}
+
+void Placement::before_split(const Operation &call) {
+    if (automatic()) auto_->before_split(call);
+}
+
+void Placement::after_split(const Operation &call) {
+    if (automatic()) auto_->after_split(call);
+}
+
+bool Placement::wants_chunks(const Operation &call) {
+    if (settings_.policy == Policy::Aed) return false;
+    return automatic() ? auto_->wants_chunks(call) : runs_in_chunks(call);
+}
+
+void Placement::chunks_failed(const Operation &call) {
+    if (automatic()) auto_->chunks_failed(call);
 }
 
 void Placement::note_automatic_switch(int device, const char *kernel) {
@@ -90,11 +162,11 @@ int Placement::place_store(const View &view) {
     return ready(device) ? device : host;
 }
 
-int Placement::place(const Operation &call, KernelRecord &record, long length) {
+int Placement::place(Operation &call, KernelRecord &record, long length) {
     const SpratKernel &kernel = *call.kernel;
-    lacked_room_ = false;
-    if (automatic() && length > 0) {
-        const int device = place_automatically(call, record, length);
+    call.way = Way::Whole;
+    if ((automatic() || settings_.policy == Policy::Split) && length > 0) {
+        const int device = automatic() ? place_automatically(call, record, length) : place_split(call);
         ++calls_;
         return device;
     }
@@ -130,7 +202,6 @@ bool Placement::can_run(int device, const SpratKernel &kernel, KernelRecord &rec
 
 void Placement::after_call(const Operation &call, KernelRecord &record, int device, long length,
                            std::span<const Operand> operands) {
-    if (std::exchange(lacked_room_, false) && automatic()) auto_->out_of_memory(length);
     if (settings_.policy != Policy::Aed || machine_.size() == 1 || device != current_ || pending_) return;
     if (figures_revision_ != ledger_.figures_revision()) power_.set_figures(ledger_.figures());
     figures_revision_ = ledger_.figures_revision();
@@ -227,7 +298,6 @@ void Placement::forget(Stream &stream) {
 }
 
 void Placement::out_of_memory(int device, const char *call, const std::string &why) {
-    lacked_room_ = true;
     if (!std::exchange(candidates_[device].short_of_memory, true))
         notes_.push_back(text(call, " ran on the CPU instead: ", why));
 }
@@ -237,6 +307,7 @@ void Placement::device_failed(int device, const std::string &note) {
     power_.set_open(gpu_index(device), false);
     retire(device);
     if (auto_) auto_->retire(device);
+    share_among_open_gpus();
 }
 
 void Placement::note_closed(int device, Seconds taken) {
@@ -250,6 +321,7 @@ void Placement::remember() {
 void Placement::retire(int device) {
     candidates_[device].retired = true;
     if (current_ == device) current_ = host;
+    share_among_open_gpus();
     restart_rule();
 }
 

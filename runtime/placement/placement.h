@@ -34,10 +34,23 @@ public:
         return automatic() && length > 0 && auto_->meet(call, record, length);
     }
 
-    // The device for the next kernel call, fill or copy, and streamRead.
-    int place(const Operation &call, KernelRecord &record, long length);
+    // The device for the next kernel call, whose `way` is set too; for a fill or copy; and for streamRead.
+    int place(Operation &call, KernelRecord &record, long length);
     int place_copy(const Operation &fill_or_copy);
     int place_store(const View &view);
+
+    Sharing &sharing() { return sharing_; }
+    /// Whether a fill or copy should be cut as calls are.
+    [[nodiscard]] bool divides(const Operation &fill_or_copy) const;
+    // These bracket a split call.
+    void before_split(const Operation &call);
+    void after_split(const Operation &call);
+    /// The device for a call that cannot be split after all.
+    int place_unsplit(Operation &call);
+
+    /// Whether a call that has no room on its GPU should run there in chunks.
+    bool wants_chunks(const Operation &call);
+    void chunks_failed(const Operation &call);
 
     void after_call(const Operation &call, KernelRecord &record, int device, long length,
                     std::span<const Operand> operands);
@@ -77,7 +90,9 @@ private:
     };
 
     [[nodiscard]] bool automatic() const { return auto_ && auto_->gpu() != host && !candidates_[auto_->gpu()].retired; }
-    int place_automatically(const Operation &call, KernelRecord &record, long length);
+    int place_split(Operation &call);
+    void share_among_open_gpus();
+    int place_automatically(Operation &call, KernelRecord &record, long length);
     bool ready(int device);
     void note_automatic_switch(int device, const char *kernel);
     [[nodiscard]] std::string why_not_opened(int device) const;
@@ -102,11 +117,11 @@ private:
     energy::AedRule rule_;
     std::vector<Candidate> candidates_;
     std::optional<AutoPolicy> auto_;
+    Sharing sharing_{ledger_};
     long figures_revision_ = 0;
 
     int current_ = host;
     long calls_ = 0;
-    bool lacked_room_ = false;              ///< the call under way did
     std::optional<energy::Switch> pending_; ///< made only when there is another call, so the last never opens a GPU
     std::vector<SwitchRecord> switches_;
     long switch_count_ = 0;

@@ -41,6 +41,12 @@ double turns_within(Operation &call, int outer) {
     return std::clamp(turns, 1.0, longest);
 }
 
+Layout used_layout(const Operation &call, int index) {
+    const SpratParameter &parameter = call.kernel->parameters[index];
+    const Layout &layout = call.arguments[index].layout;
+    return parameter.mode == SPRAT_GATHER ? layout.part(gather_reach(parameter, layout, call.extent)) : layout;
+}
+
 } // namespace
 
 long work_length(Operation &call) {
@@ -84,10 +90,37 @@ void list_uses(const Operation &call, std::vector<Use> &uses) {
                 uses.push_back(use_of(*argument.stream, layout, reads(parameter.mode), written));
                 continue;
             }
-            const Layout part = layout.part(gather_reach(parameter, layout, call.extent));
+            const Layout part = used_layout(call, i);
             uses.push_back(use_of(*argument.stream, part.offset, part.last_offset(), part.length(), true, false));
         }
     }
+}
+
+long lacking_bytes(const Operation &call, int index, int memory) {
+    const SpratParameter &parameter = call.kernel->parameters[index];
+    const Argument &argument = call.arguments[index];
+    if (!argument.has_data() || !reads(parameter.mode) || parameter.mode == SPRAT_APPEND) return 0;
+    const Coherence &coherence = argument.stream->coherence;
+    if (coherence.holds_all(memory)) return 0;
+    Region used;
+    used.assign(footprint_in(coherence.grid(), used_layout(call, index)).box);
+    return coherence.transfers_for(memory, used) * parameter.element_size;
+}
+
+long lacking_bytes(const Operation &call, int memory) {
+    long bytes = 0;
+    for (int i = 0; i < call.kernel->parameter_count; ++i) bytes += lacking_bytes(call, i, memory);
+    return bytes;
+}
+
+long crossing_bytes(const Operation &call) {
+    long bytes = 0;
+    for (int i = 0; i < call.kernel->parameter_count; ++i) {
+        const SpratParameter &parameter = call.kernel->parameters[i];
+        const int crossings = parameter.mode == SPRAT_APPEND ? 1 : reads(parameter.mode) + writes(parameter.mode);
+        if (call.arguments[i].has_data()) bytes += crossings * used_layout(call, i).length() * parameter.element_size;
+    }
+    return bytes;
 }
 
 bool returns_to_host(const Operation &call) {

@@ -17,6 +17,12 @@ energy::Use use_of(const Stream &stream, const Layout &layout, bool reads, bool 
 /// What is only read comes first.
 void list_uses(const Operation &call, std::vector<energy::Use> &uses);
 
+/// What a call reads of one argument, or of all, that a memory would have to be sent.
+long lacking_bytes(const Operation &call, int index, int memory);
+long lacking_bytes(const Operation &call, int memory);
+/// What a call reads plus what it writes, whichever way that crosses a link.
+long crossing_bytes(const Operation &call);
+
 /// Whether the host waits for something that the kernel finds.
 bool returns_to_host(const Operation &call);
 

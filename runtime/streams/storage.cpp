@@ -56,6 +56,12 @@ void Storage::claim(Stream &stream, int memory, const Footprint &written) {
     simplify(stream, memory);
 }
 
+void Storage::claim_beside_others(const View &view, int memory) {
+    Coherence &coherence = view.stream->coherence;
+    coherence.note_written(memory, footprint_in(coherence.grid(), view.layout).box);
+    ++view.stream->revision;
+}
+
 void Storage::simplify(Stream &stream, int memory) {
     // The bounds only grow, so this ends, at the latest when `memory` owns the whole stream.
     std::optional<Box> taken;
@@ -147,6 +153,7 @@ void Storage::check_not_lost(const Stream &stream, const Box &box) {
 void Storage::release(Stream &stream) {
     for (int memory = 0; memory < machine_.size(); ++memory) release(stream, memory);
     stream.loss.reset();
+    stream.is_divided = false;
     ++stream.revision;
 }
 

@@ -34,6 +34,12 @@ public:
     }
     void claim(Stream &stream, int memory, const Footprint &written);
 
+    /// The same for a view that is a box of the grid, while other memories are written too. It moves nothing, so the
+    /// stream needs `simplify` once all have been.
+    static void claim_beside_others(const View &view, int memory);
+    /// Bounds the number of boxes that say where the stream is valid, by moving some of it to `memory`.
+    void simplify(Stream &stream, int memory);
+
     /// The view as a box of its stream's grid, which may change to suit it.
     static Footprint footprint(const View &view);
 
@@ -73,7 +79,6 @@ private:
 
     void allocate(Stream &stream, int memory);
     void fetch(Stream &stream, int memory, const Box &box);
-    void simplify(Stream &stream, int memory);
 
     Machine &machine_;
     std::vector<std::byte> zero_element_;

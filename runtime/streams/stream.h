@@ -48,8 +48,9 @@ struct Stream {
 
     Coherence coherence;
     std::vector<Copy> copies;
-    long revision = 0;  ///< rises whenever any of its buffers changes
-    long host_debt = 0; ///< the cost of streamGet and streamSet since a kernel used it, as bytes of transfer
+    long revision = 0;       ///< rises whenever any of its buffers changes
+    long host_debt = 0;      ///< the cost of streamGet and streamSet since a kernel used it, as bytes of transfer
+    bool is_divided = false; ///< a split call wrote it, and no whole call has used it since
     std::optional<Loss> loss;
 
     [[nodiscard]] ElementType element_type() const { return {element_size, element_kind}; }

@@ -44,6 +44,7 @@ bool Together::try_to_run(const RunOfCalls &run) {
     if (wants_probe && fusion.kernel) build_fused_call(fusion, run, joined_);
     if (wants_probe) runner_.probe(fusion.kernel ? joined_ : run[0], bill_for(run, parts));
     const int device = runner_.place(run[0]);
+    if (run[0].way != Way::Whole) return fusion.kernel && refuse(run, *fusion.kernel, "the first ran in pieces");
 
     if (device == host && fusion.unstored == 0) {
         // A fused kernel saves less than a chain of sweeps that is much longer.
@@ -159,10 +160,10 @@ Together::Depth Together::choose_depth(Record &record, std::span<const int> dept
     return {depths[turn.entrant], turn.measured ? Bill::Trial{&record.depths, turn.entrant} : Bill::Trial{}};
 }
 
-/// How many of the first `most` calls the policy puts on `device`, where it has put the first.
+/// How many of the first `most` calls the policy puts whole on `device`, where it has put the first.
 int Together::placed_alike(const RunOfCalls &run, int most, int device) {
     int calls = 1;
-    while (calls < most && runner_.place(run[calls]) == device) ++calls;
+    while (calls < most && runner_.place(run[calls]) == device && run[calls].way == Way::Whole) ++calls;
     return calls;
 }
 

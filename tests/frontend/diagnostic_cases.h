@@ -151,7 +151,7 @@ inline constexpr DiagnosticCase diagnostic_cases[] = {
     {"ScatterOperation", EFFECT("x = s[[0]]`++;"), "for the value before, use an atomic"},
     {"AtomicType", EFFECT("`c[[0]] += 1;"), "on scatter 'c' needs a 32- or 64-bit number, but this has type 'char'"},
     {"EffectTarget", EFFECT("push(`s, 1);"), "the first argument of push must be an append parameter"},
-    {"EffectTarget", EFFECT("atomicAdd(`&s[[0]], 1);"), "must be an element of a scatter parameter"},
+    {"EffectTarget", EFFECT("atomicAdd(`s[[0]] + 1, 1);"), "must be an element of a scatter parameter"},
     {"AppendUse", EFFECT("`a = x;"), "write push(a, value)"},
     {"NotAGather", BODY("s = `x[-1];"), "'x' is not a gather or scatter parameter, so it takes no subscripts"},
     {"NotAGather", BODY("{ int g[2]; s = `g[[0]]; }"), "takes no [[absolute]] subscripts"},

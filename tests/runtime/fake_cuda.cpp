@@ -223,6 +223,7 @@ void add_waits(Driver &driver) {
         return not_ready;
     };
     driver.queue_wait = [](Queue) { return run_until(fake->queued); };
+    driver.queue_follow = [](Queue, Event, unsigned) { return in_context(); }; // all queues are one here
     driver.event_create = [](Event *event, unsigned) {
         return *event = reinterpret_cast<Event>(&fake->events.emplace_back()), count_object(1);
     };

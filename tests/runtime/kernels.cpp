@@ -59,7 +59,7 @@ void for_each_element(const SpratDomain &domain, long tile, auto visit) {
     Axes low = tile_position(domain, tile), high{};
     for (int axis = 0; axis < 4; ++axis) {
         low[axis] = domain.start[axis] + low[axis] * domain.tile[axis];
-        high[axis] = std::min(low[axis] + domain.tile[axis], domain.extent[axis]);
+        high[axis] = std::min(low[axis] + domain.tile[axis], domain.end[axis]);
     }
     Element element{reinterpret_cast<const char *>(&domain), {}};
     long *at = element.at.data();

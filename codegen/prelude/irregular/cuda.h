@@ -24,8 +24,8 @@ public:
 
     SPRAT_FUNCTION explicit OrderedTile(const SpratDomain &whole, unsigned block = blockIdx.x) : domain(whole) {
         const auto parts = unsigned(domain.tiles[last_axis]), number = domain.tiles[2] == 1 ? 0 : block / parts;
-        first_row = number * domain.tile[2];
-        part = block - number * parts;
+        first_row = first_plane(domain) * domain.extent[2] + domain.start[2] + number * domain.tile[2];
+        part = unsigned(static_cast<unsigned long>(domain.start[last_axis]) / SPRAT_PART) + block - number * parts;
         first_ = position(0);
         is_straight_ = domain.lanes >= steps * run_length && exists(0) && straight_end() <= columns();
     }
@@ -126,7 +126,7 @@ private:
     SPRAT_FUNCTION long column(int step) const { return long(part) * SPRAT_PART + (place(step) & (domain.lanes - 4)); }
     SPRAT_FUNCTION long planes() const { return domain.extent[0] * domain.extent[1]; }
     SPRAT_FUNCTION bool exists(int step) const {
-        return row(step) < planes() * domain.extent[2] && column(step) < columns();
+        return row(step) < last_plane(domain) * domain.extent[2] + domain.end[2] && column(step) < columns();
     }
     SPRAT_FUNCTION long straight_end() const { return first_.column + (steps - 1) * run_length + n; }
 

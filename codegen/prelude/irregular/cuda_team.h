@@ -74,8 +74,8 @@ struct Team {
 
     SPRAT_FUNCTION bool is_alone() const { return false; }
     SPRAT_FUNCTION long length() const {
-        return long(float(domain.extent[0] * domain.extent[1] * domain.extent[2] * domain.extent[3]) /
-                    float(gridDim.x));
+        const auto side = [&](int axis) { return domain.end[axis] - domain.start[axis]; };
+        return long(float(side(0) * side(1) * side(2) * side(3)) / float(gridDim.x));
     }
 
     template <class Visit> SPRAT_FUNCTION void share(int count, Visit visit) const {

@@ -50,8 +50,12 @@ public:
 
     template <class V> SPRAT_FUNCTION V exchange_if(Spot spot, long offset, V expected, V value) const {
         if (!spot.is_inside) return 0;
-        return bit_cast<V>(compare_and_swap(place<BitsOf<V>>(spot, offset), bit_cast<BitsOf<V>>(expected),
-                                            bit_cast<BitsOf<V>>(value)));
+        const auto wanted = bit_cast<BitsOf<V>>(expected), after = bit_cast<BitsOf<V>>(value);
+        if (!is_alone_) return bit_cast<V>(compare_and_swap(place<BitsOf<V>>(spot, offset), wanted, after));
+        V *target = place<V>(spot, offset);
+        const V before = *target;
+        if (bit_cast<BitsOf<V>>(before) == wanted) *target = value;
+        return before;
     }
 
     template <class V> SPRAT_FUNCTION V load(Spot spot, long offset) const {

@@ -139,7 +139,7 @@ void CpuDevice::launch_now(const SpratKernel &kernel, const SpratDomain &launch,
     const long tiles = tile_count(launch);
     if (pool_.size() == 1) return run(0, tiles);
 
-    const long length = launch.extent[0] * launch.extent[1] * launch.extent[2] * launch.extent[3];
+    const long length = box_of(launch).volume();
     Pace &pace = pace_of(kernel, length);
     const bool tuned = tunes_ && !uneven(kernel) && (spread.threads > 1 || pace.halvings.rung() > 0);
     const bool on_trial = tuned && pace.halvings.wants_cost();

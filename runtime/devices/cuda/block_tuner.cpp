@@ -1,6 +1,7 @@
 #include "runtime/devices/cuda/block_tuner.h"
 
 #include "energy/time_model.h"
+#include "runtime/calls/tiling.h"
 
 namespace sprat::runtime::cuda {
 namespace {
@@ -13,19 +14,15 @@ constexpr std::array shapes{BlockShape{}, BlockShape{128, 128}, BlockShape{64, 6
                             BlockShape{256, 256}};
 constexpr int shapes_for_one_row = 3;
 
-long length_of(const SpratDomain &launch) {
-    return launch.extent[0] * launch.extent[1] * launch.extent[2] * launch.extent[3];
-}
-
 } // namespace
 
 bool BlockTuner::tunes(const SpratDomain &launch) {
-    return launch.sweeps == 0 && length_of(launch) >= least_tuned_length;
+    return launch.sweeps == 0 && box_of(launch).volume() >= least_tuned_length;
 }
 
 BlockShape BlockTuner::choose(const SpratKernel &kernel, const SpratDomain &launch, Session &session) {
     if (!tunes(launch) || (kernel.flags & (SPRAT_KERNEL_ORDERED | SPRAT_KERNEL_SORTS))) return {};
-    const long length = length_of(launch);
+    const long length = box_of(launch).volume();
     while (const std::optional<Trial> trial = stopwatches_.read(session))
         trial->contest->record(trial->shape, trial->time.value() / static_cast<double>(trial->length));
 

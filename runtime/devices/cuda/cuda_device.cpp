@@ -3,7 +3,7 @@
 #include "runtime/devices/cuda/batch.h"
 #include "runtime/devices/cuda/block_tuner.h"
 #include "runtime/devices/cuda/entries.h"
-#include "runtime/devices/cuda/mover.h"
+#include "runtime/devices/cuda/overlap.h"
 #include "runtime/devices/cuda/presence.h"
 #include "runtime/devices/cuda/result_area.h"
 #include "runtime/devices/cuda/stopwatches.h"
@@ -107,7 +107,7 @@ public:
     }
 
     void upload(const Transfer &from_host) override {
-        in_order([&] { open_->mover.upload(from_host); });
+        in_order([&] { open_->overlaps ? open_->overlap->upload(from_host) : open_->mover.upload(from_host); });
     }
 
     void download(const Transfer &to_host) override {
@@ -145,6 +145,32 @@ public:
 
     void wait() override {
         in_order([&] { session().wait(); });
+    }
+
+    void begin_overlap() override {
+        in_order([&] {
+            if (!open_->overlap) open_->overlap.emplace(session(), cpu_);
+            open_->overlap->begin();
+            open_->overlaps = true;
+        });
+    }
+
+    void end_overlap() override { open_->overlaps = false; }
+
+    long mark() override {
+        return in_order([&] { return open_->overlap->mark(); });
+    }
+
+    bool has_reached(long mark) override {
+        return in_context([&] { return session().reached(open_->overlap->event_of(mark)); });
+    }
+
+    void await(long mark) override {
+        in_context([&] { session().wait_for(open_->overlap->event_of(mark)); });
+    }
+
+    void download_awaited(const Transfer &to_host) override {
+        in_context([&] { open_->overlap->download(to_host); });
     }
 
     bool start_timing() override {
@@ -188,10 +214,13 @@ private:
     }
 
     struct Open {
-        Open(const Driver &driver, int ordinal, Device &cpu) : session(driver, ordinal), mover(session, cpu) {}
+        Open(const Driver &driver, int ordinal, Device &cpu)
+            : session(driver, ordinal), mover(session, session.queue(), cpu) {}
 
         Session session;
         Mover mover;
+        std::optional<Overlap> overlap;
+        bool overlaps = false;
         Entries entries;
         Stopwatches<Timing> stopwatches;
         BlockTuner blocks;

@@ -78,6 +78,7 @@ inline Address address_of(const void *pointer) { return reinterpret_cast<Address
     F(queue_destroy, cuStreamDestroy_v2, Queue)                                                                        \
     F(queue_query, cuStreamQuery, Queue)                                                                               \
     F(queue_wait, cuStreamSynchronize, Queue)                                                                          \
+    F(queue_follow, cuStreamWaitEvent, Queue, Event, unsigned)                                                         \
     F(event_create, cuEventCreate, Event *, unsigned)                                                                  \
     F(event_destroy, cuEventDestroy_v2, Event)                                                                         \
     F(event_record, cuEventRecord, Event, Queue)                                                                       \

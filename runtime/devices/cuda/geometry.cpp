@@ -30,11 +30,12 @@ long block_width(long threads_in_row, long rows, BlockShape shape) {
 }
 
 Geometry map_geometry(const SpratKernel &kernel, const SpratDomain &domain, long pack, BlockShape shape) {
-    const long rows = domain.extent[2], threads_in_row = divide_up(domain.extent[3] + pack - 1, pack);
+    const Axes extent = box_of(domain).extent();
+    const long rows = extent[2], threads_in_row = divide_up(extent[3] + pack - 1, pack);
     const long width = block_width(threads_in_row, rows, shape), height = std::min(shape.threads / width, rows);
     return {{blocks_along_x(kernel, threads_in_row, width),
              static_cast<unsigned>(std::min(divide_up(rows, height), most_blocks_y_z)),
-             static_cast<unsigned>(std::min(domain.extent[0] * domain.extent[1], most_blocks_y_z))},
+             static_cast<unsigned>(std::min(extent[0] * extent[1], most_blocks_y_z))},
             {static_cast<unsigned>(width), static_cast<unsigned>(height), 1}};
 }
 
@@ -62,8 +63,10 @@ std::optional<Geometry> compact_geometry(const SpratKernel &kernel, const SpratD
 
     Geometry geometry = map_geometry(kernel, launch, kernel.gpu_pack, shape);
     geometry.compact = true;
-    const bool covers = long{geometry.grid[1]} * geometry.block[1] >= launch.extent[2] &&
-                        geometry.grid[2] == launch.extent[0] * launch.extent[1];
+    const Axes extent = box_of(launch).extent();
+    const bool covers = long{geometry.grid[1]} * geometry.block[1] >= extent[2] &&
+                        geometry.grid[2] == extent[0] * extent[1] &&
+                        launch.extent[0] * launch.extent[1] < SPRAT_COMPACT_LIMIT;
     return covers ? std::optional(geometry) : std::nullopt;
 }
 

@@ -94,7 +94,7 @@ bool is_brief(const SpratKernel &kernel, const SpratDomain &launch) {
     constexpr double assumed_turns = 256;
     const bool loops = kernel.loop_count > 0 || (kernel.flags & SPRAT_KERNEL_UNEVEN);
     const double turns = loops ? assumed_turns : std::max(launch.sweeps, 1);
-    const auto elements = static_cast<double>(product(std::to_array(launch.extent)));
+    const auto elements = static_cast<double>(box_of(launch).volume());
     return elements * kernel.bytes <= most_bytes && elements * turns * kernel.operations <= most_operations;
 }
 

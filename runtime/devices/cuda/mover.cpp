@@ -49,7 +49,7 @@ void Mover::download(const Transfer &to_host) {
         if (!earlier.arrivals.empty()) session_.wait_for(earlier.emptied);
         unpack(earlier);
     }
-    session_.wait();
+    session_.wait(queue_);
     unpack(stages_[current_]);
 }
 
@@ -70,7 +70,7 @@ std::byte *Mover::reserve(long bytes) {
 }
 
 void Mover::next_stage() {
-    session_.record(stages_[current_].emptied);
+    session_.record(stages_[current_].emptied, queue_);
     current_ = (current_ + 1) % stages_.size();
     Stage &stage = stages_[current_];
     if (stage.used > 0) session_.wait_for(stage.emptied);
@@ -100,20 +100,19 @@ void Mover::enqueue(const Plane &plane, Side to, Side from) {
     }
     const Copy2d copy{end_of(plane.from, plane.from_pitch, from), end_of(plane.to, plane.to_pitch, to),
                       static_cast<std::size_t>(plane.row_bytes), static_cast<std::size_t>(plane.rows)};
-    const Result result = driver.copy_2d(&copy, session_.queue());
+    const Result result = driver.copy_2d(&copy, queue_);
     if (result != invalid_value) return driver.check(result, move_data);
     // The driver may refuse pitches that it did not choose. The copy that takes any runs on the default queue.
-    session_.wait();
+    session_.wait(queue_);
     driver.check(driver.copy_2d_unaligned(&copy), move_data);
     driver.check(driver.queue_wait(nullptr), move_data);
 }
 
 void Mover::enqueue_row(std::byte *target, const std::byte *source, long bytes, Side to, Side from) {
     const Driver &driver = session_.driver;
-    const Queue queue = session_.queue();
-    driver.check(from == Side::Host ? driver.upload(address_of(target), source, bytes, queue)
-                 : to == Side::Host ? driver.download(target, address_of(source), bytes, queue)
-                                    : driver.copy(address_of(target), address_of(source), bytes, queue),
+    driver.check(from == Side::Host ? driver.upload(address_of(target), source, bytes, queue_)
+                 : to == Side::Host ? driver.download(target, address_of(source), bytes, queue_)
+                                    : driver.copy(address_of(target), address_of(source), bytes, queue_),
                  move_data);
 }
 
@@ -131,22 +130,21 @@ void Mover::fill(const Transfer &target, Bytes element) {
 /// Uses the driver's own fills, if the element is a repeated byte or word.
 bool Mover::set_plane(const Plane &plane, Bytes element) {
     const Driver &driver = session_.driver;
-    const Queue queue = session_.queue();
     const Address to = address_of(plane.to);
     const bool flat = plane.rows == 1;
     if (!flat && plane.to_pitch > session_.max_pitch()) return false;
     if (repeats_every(1, element)) {
         const auto byte = std::to_integer<unsigned char>(element[0]);
-        driver.check(flat ? driver.set_8(to, byte, plane.row_bytes, queue)
-                          : driver.set_2d_8(to, plane.to_pitch, byte, plane.row_bytes, plane.rows, queue),
+        driver.check(flat ? driver.set_8(to, byte, plane.row_bytes, queue_)
+                          : driver.set_2d_8(to, plane.to_pitch, byte, plane.row_bytes, plane.rows, queue_),
                      move_data);
         return true;
     }
     if (!repeats_every(4, element) || to % 4 != 0) return false;
     unsigned word = 0;
     std::memcpy(&word, element.data(), sizeof word);
-    driver.check(flat ? driver.set_32(to, word, plane.row_bytes / 4, queue)
-                      : driver.set_2d_32(to, plane.to_pitch, word, plane.row_bytes / 4, plane.rows, queue),
+    driver.check(flat ? driver.set_32(to, word, plane.row_bytes / 4, queue_)
+                      : driver.set_2d_32(to, plane.to_pitch, word, plane.row_bytes / 4, plane.rows, queue_),
                  move_data);
     return true;
 }

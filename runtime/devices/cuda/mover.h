@@ -9,7 +9,7 @@ namespace sprat::runtime::cuda {
 /// or unpacks one while the link carries another. The context must be current.
 class Mover {
 public:
-    Mover(Session &session, Device &cpu) : session_(session), cpu_(cpu) {}
+    Mover(Session &session, Queue queue, Device &cpu) : session_(session), queue_(queue), cpu_(cpu) {}
 
     void upload(const Transfer &from_host);
     void download(const Transfer &to_host);
@@ -34,6 +34,7 @@ private:
     void fill_by_doubling(const Plane &plane, Bytes element);
 
     Session &session_;
+    Queue queue_;
     Device &cpu_;
     std::array<Stage, 3> stages_;
     std::size_t current_ = 0;

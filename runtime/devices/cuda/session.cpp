@@ -28,18 +28,18 @@ Session::Session(const Driver &started, int ordinal) : driver(started) {
 
 void Session::start() {
     const Current current(*this);
-    driver.check(driver.queue_create(&queue_, queue_non_blocking), "make a CUDA stream");
+    queue_ = make_queue();
     all_done_ = make_event(event_blocking | event_untimed);
 }
 
 // The program's own CUDA code may share the context, so releasing it is not enough. Failures change nothing now.
 void Session::end() {
     if (driver.context_push(context_) == success) {
-        if (queue_) driver.queue_wait(queue_);
+        for (const Queue queue : queues_) driver.queue_wait(queue);
         for (const Event event : events_) driver.event_destroy(event);
         for (const Module module : modules_) driver.module_unload(module);
         for (void *memory : pinned_) driver.pinned_free(memory);
-        if (queue_) driver.queue_destroy(queue_);
+        for (const Queue queue : queues_) driver.queue_destroy(queue);
         Context popped = nullptr;
         driver.context_pop(&popped);
     }
@@ -53,6 +53,12 @@ Session::Current::Current(const Session &session) : driver_(session.driver) {
 Session::Current::~Current() {
     Context popped = nullptr;
     driver_.context_pop(&popped);
+}
+
+Queue Session::make_queue() {
+    Queue queue = nullptr;
+    driver.check(driver.queue_create(&queue, queue_non_blocking), "make a CUDA stream");
+    return queues_.emplace_back(queue);
 }
 
 Event Session::make_event(unsigned flags) {
@@ -77,7 +83,11 @@ std::byte *Session::allocate_pinned(long bytes) {
     return static_cast<std::byte *>(pinned_.emplace_back(memory));
 }
 
-void Session::record(Event event) const { driver.check(driver.event_record(event, queue_), finish_work); }
+void Session::record(Event event, Queue queue) const { driver.check(driver.event_record(event, queue), finish_work); }
+
+void Session::follow(Queue queue, Event event) const {
+    driver.check(driver.queue_follow(queue, event, 0), finish_work);
+}
 
 bool Session::finished(Result query) const {
     if (query == not_ready) return false;
@@ -92,13 +102,13 @@ void Session::wait_for(Event blocking_event) const {
         driver.check(driver.event_wait(blocking_event), finish_work);
 }
 
-void Session::wait() const {
-    wait_unless([] { return false; });
+void Session::wait(Queue queue) const {
+    wait_unless(queue, [] { return false; });
 }
 
-void Session::wait_unless(const std::function<bool()> &enough) const {
-    if (spin_until(spin_limit, [&] { return enough() || finished(driver.queue_query(queue_)); })) return;
-    record(all_done_);
+void Session::wait_unless(Queue queue, const std::function<bool()> &enough) const {
+    if (spin_until(spin_limit, [&] { return enough() || finished(driver.queue_query(queue)); })) return;
+    record(all_done_, queue);
     driver.check(driver.event_wait(all_done_), finish_work);
 }
 

@@ -1,5 +1,6 @@
 #include "runtime/devices/simulated/simulated_device.h"
 
+#include "runtime/calls/tiling.h"
 #include "runtime/devices/cpu/cpu_device.h"
 #include "runtime/error.h"
 
@@ -40,12 +41,11 @@ public:
 
     [[nodiscard]] Seconds now() const override { return now_; }
 
-    /// Lets `expected` pass, with noise, and returns how long it really was.
-    Seconds pass(Seconds expected) {
-        const Seconds duration = truth.noise > 0 ? expected * std::exp(truth.noise * noise_.normal()) : expected;
-        now_ += duration;
-        return duration;
+    Seconds with_noise(Seconds expected) {
+        return truth.noise > 0 ? expected * std::exp(truth.noise * noise_.normal()) : expected;
     }
+    void pass(Seconds expected) { now_ += with_noise(expected); }
+    void pass_until(Seconds time) { now_ = std::max(now_, time); }
 
     Seconds measure(Seconds duration) {
         return spikes_.uniform() <= truth.spikes ? duration * energy::Simulation::spike_factor : duration;
@@ -105,7 +105,7 @@ public:
     void launch(const SpratKernel &kernel, const SpratDomain &launch, const Spread &spread) override {
         world->cpu.launch(kernel, launch, spread);
         if (!begins_call(kernel, launch)) return; // the table's figures are for whole calls
-        const long length = launch.extent[0] * launch.extent[1] * launch.extent[2] * launch.extent[3];
+        const long length = box_of(launch).volume();
         const std::span parts(kernel.parts, static_cast<std::size_t>(kernel.part_count));
         if (parts.empty()) compute(kernel, length, true);
         for (const SpratKernel *const &part : parts)
@@ -125,9 +125,12 @@ public:
 protected:
     virtual void use_link(long /*bytes*/) {}
 
-    /// Lets `expected` pass while it draws `power`, and returns how long that really was.
+    /// The time of a launch goes by.
+    virtual void occupy(Seconds duration) { world->pass_until(world->now() + duration); }
+
+    /// Draws `power` for about `expected`, and returns how long that really was.
     Seconds work(Seconds expected, Watts power) {
-        const Seconds duration = world->pass(expected);
+        const Seconds duration = world->with_noise(expected);
         energy_ += (power - resting_) * duration;
         return duration;
     }
@@ -145,6 +148,7 @@ private:
         const energy::SimulatedSpeed &speed = speeds_.speed(kernel.name);
         const Seconds taken =
             work(speed.time(length) - (with_launch ? Seconds() : speed.time(0)), speed.busy.value_or(busy_));
+        occupy(taken);
         last_call_ += taken;
         totals.computing += taken;
     }
@@ -205,6 +209,10 @@ public:
         SimulatedDevice::upload(from_host);
     }
     void download(const Transfer &to_host) override {
+        world->pass_until(free_at_);
+        download_awaited(to_host);
+    }
+    void download_awaited(const Transfer &to_host) override {
         begin_transfer();
         SimulatedDevice::download(to_host);
     }
@@ -212,7 +220,26 @@ public:
         begin_transfer();
         SimulatedDevice::await_results(bytes);
     }
-    void wait() override { check_alive(); }
+    void wait() override {
+        world->pass_until(free_at_);
+        check_alive();
+    }
+
+    void begin_overlap() override { overlaps_ = true; }
+    void end_overlap() override {
+        overlaps_ = false;
+        world->pass_until(free_at_);
+    }
+    long mark() override {
+        marks_[++latest_mark_ % most_marks] = free_at_;
+        return latest_mark_;
+    }
+    bool has_reached(long mark) override { return marks_[mark % most_marks] <= world->now(); }
+    void await(long mark) override {
+        world->pass_until(marks_[mark % most_marks]);
+        check_alive();
+    }
+
     std::optional<Timing> take_timing() override { return dead_ ? std::nullopt : SimulatedDevice::take_timing(); }
 
     Buffer allocate(long bytes) override {
@@ -242,14 +269,25 @@ private:
         check_alive();
     }
 
+    void occupy(Seconds duration) override {
+        free_at_ = std::max(free_at_, world->now()) + duration;
+        if (!overlaps_) world->pass_until(free_at_);
+    }
+
+    /// The host is busy meanwhile, as a real one is with its side of a transfer.
     void use_link(long bytes) override {
-        totals.transferring += work(truth().link_latency + energy::Bytes(static_cast<double>(bytes)) / truth().link,
-                                    figures_.transfer.value);
+        const Seconds taken = work(truth().link_latency + energy::Bytes(static_cast<double>(bytes)) / truth().link,
+                                   figures_.transfer.value);
+        world->pass_until(world->now() + taken);
+        totals.transferring += taken;
     }
 
     const energy::GpuFigures &figures_;
     long allocated_ = 0, launches_ = 0, transfers_ = 0;
-    bool dead_ = false;
+    bool dead_ = false, overlaps_ = false;
+    Seconds free_at_; ///< when its latest launch ends
+    std::array<Seconds, most_marks> marks_;
+    long latest_mark_ = 0;
 };
 
 } // namespace
