@@ -12,11 +12,13 @@ from random import Random
 import control_flow
 from elements import UNSIGNED
 from kernels import Kernel, Parameter, Subscript, index
+from machines import MACHINES
 from programs import FAMILIES, HERE, QUICK, program_text, write_program
 from sequences import Sequence
 from twin_text import either
 
 SPRATC = os.environ.get("SPRATC", str(HERE.parents[1] / "build/bin/spratc"))
+EAGER_GPU = HERE.parent / "language/eager-gpu.toml"
 
 
 def repeated_shift(name, fault):
@@ -60,19 +62,36 @@ class Fuzzer(unittest.TestCase):
         self.assertEqual(execute(self.program, "faulty", found[2]).stderr, whole.stderr)
 
     def test_the_simulated_machine_switches_both_ways(self):
-        report, profile = self.folder / "report.json", HERE.parent / "language/eager-gpu.toml"
+        report, profile = self.folder / "report.json", EAGER_GPU
         done = execute(self.program, "sound", SPRAT_POLICY="aed", SPRAT_PROFILE=str(profile), SPRAT_REPORT=str(report))
         self.assertEqual(done.returncode, 0, done.stderr)
         switches = json.loads(report.read_text(encoding="utf-8"))["switches"]
         self.assertEqual({switch["to"] for switch in switches}, {"cpu", "gpu0"})
 
+    def test_reports_tell_whether_calls_ran_in_pieces(self):
+        def report_under(settings):
+            report = self.folder / "report.json"
+            done = execute(self.program, "sound", **settings, SPRAT_REPORT=str(report))
+            self.assertEqual(done.returncode, 0, done.stderr)
+            return json.loads(report.read_text(encoding="utf-8"))
+
+        undivided = report_under({"SPRAT_POLICY": "cpu"})
+        for machine in MACHINES:
+            with self.subTest(machine.name):
+                machine.write_profile(self.folder)
+                self.assertTrue(machine.ran_in_pieces(report_under(machine.settings(self.folder)), undivided))
+        # Whole calls on each processor in turn are neither splits nor chunks.
+        taking_turns = report_under({"SPRAT_POLICY": "aed", "SPRAT_PROFILE": str(EAGER_GPU)})
+        self.assertEqual([machine for machine in MACHINES if machine.ran_in_pieces(taking_turns, undivided)], [])
+
     def test_a_seed_gives_one_program(self):
         texts = []
         for salt in ("1", "2"):
             folder = self.folder / salt
-            execute(HERE / "fuzz.py", "--write-only", "--count=12", f"--folder={folder}", PYTHONHASHSEED=salt)
+            for chosen in (["--count=12"], ["--count=6", "--family=irregular"]):
+                execute(HERE / "fuzz.py", "--write-only", *chosen, f"--folder={folder}", PYTHONHASHSEED=salt)
             texts.append([path.read_bytes() for path in sorted(folder.glob("*.sprat"))])
-        self.assertEqual(len(texts[0]), 12)
+        self.assertEqual(len(texts[0]), 18)
         self.assertEqual(texts[0], texts[1])
 
     def test_random_control_flow_is_vectorised(self):

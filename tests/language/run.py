@@ -10,6 +10,7 @@ import shlex
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -81,8 +82,13 @@ def check_gpu_was_used(program: Program, report: Path) -> None:
         raise MismatchError("the report shows no call on the GPU")
 
 
-def attempt(program: Program, options: argparse.Namespace) -> str | None:
-    """Returns why the program fails, or None if it passes."""
+def attempt(
+    program: Program,
+    options: argparse.Namespace,
+    chosen: list[Settings] | None = None,
+    on_report: Callable[[Path], None] | None = None,
+) -> str | None:
+    """Returns why the program fails, or None if it passes. `chosen` replaces the usual configurations."""
     step = "compiling"
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
@@ -97,7 +103,7 @@ def attempt(program: Program, options: argparse.Namespace) -> str | None:
             if options.build_only or "compile-error" in program.stated:
                 return None
             outputs: list[list[str]] = []
-            for number, settings in enumerate(configurations(options.gpu, options.every_fusion)):
+            for number, settings in enumerate(chosen or configurations(options.gpu, options.every_fusion)):
                 step = shlex.join(f"{variable}={value}" for variable, value in settings.items())
                 report = scratch / f"report-{number}.json"
                 status, stdout, stderr = execute([str(executable)], settings | {"SPRAT_REPORT": str(report)}, scratch)
@@ -106,6 +112,8 @@ def attempt(program: Program, options: argparse.Namespace) -> str | None:
                 program.check_output(outputs[-1], outputs[0])
                 if settings.get("SPRAT_POLICY") == "gpu":
                     check_gpu_was_used(program, report)
+                if on_report:
+                    on_report(report)
         except MismatchError as failure:
             return f"{step}: {failure}"
     return None
