@@ -5,7 +5,9 @@ import random
 import resource
 import struct
 import subprocess
+import sys
 import zlib
+from pathlib import Path
 
 from placement_tests import simulated, watts
 from sample_case import SampleCase
@@ -13,7 +15,7 @@ from sample_case import SampleCase
 # The least size of each, and one that fills no vector or tile evenly.
 SIZES = {"bezier": (2, 131), "canny": (1, 203), "histogram": (1, 517), "pad": (1, 301), "compact": (1, 100_003),
          "transpose": (1, 301), "ransac": (1, 515), "tasks": (1, 2_001), "bfs": (1, 20_011), "sssp": (1, 15_013)}
-POLICIES = ("gpu", "auto")
+POLICIES = ("gpu", "split", "auto")
 
 
 def result(run):
@@ -170,6 +172,20 @@ class CollaborativeCommand(SampleCase):
         self.assertEqual((done.returncode, done.stdout), (1, ""))
         self.assertIn("cannot write 'out'", done.stderr)
         self.assertEqual({path.name: path.read_text() for path in self.folder.iterdir()}, {"out": "older"})
+
+
+class CollaborativeBenchmark(SampleCase):
+    def test_its_tables_on_a_simulated_machine(self):
+        (self.folder / "sprat.toml").write_text(simulated())
+        script = Path(__file__).resolve().parents[2] / "benchmarks/collaborative.py"
+        done = subprocess.run([sys.executable, "-B", script, "--bin", self.options.bin.resolve(), "--scale=0.001",
+                               "--seconds=0.001", "pad", "bfs"],
+                              cwd=self.folder, env={}, capture_output=True, text=True, check=False)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertIn("The machine is simulated", done.stdout)
+        rows = [line.strip("| ").split(" | ") for line in done.stdout.splitlines() if line.startswith("| `")]
+        self.assertEqual([row[0] for row in rows], ["`pad`", "`bfs`"] * 3)
+        self.assertEqual(rows[-1][2:], ["0", "0"], "so small a graph stays on the CPU")
 
 
 class CollaborativeGpu(SameEverywhere, SampleCase):
