@@ -33,6 +33,19 @@ int read_threads(std::string_view value) {
     return static_cast<int>(*count);
 }
 
+std::optional<long> read_gpu_memory(std::string_view value) {
+    if (value.empty()) return std::nullopt;
+    constexpr std::array<std::string_view, 4> units{"", "k", "m", "g"};
+    constexpr long most_count = 1L << 32;
+    const std::size_t digits = std::min(value.find_first_not_of("0123456789"), value.size());
+    const std::optional<long> count = parse_integer(value.substr(0, digits));
+    const auto *unit = std::ranges::find(units, energy::lower_case(energy::trimmed(value.substr(digits))));
+    if (!count || *count < 1 || unit == units.end() || (unit != units.begin() && *count > most_count))
+        throw energy::SettingError(text("SPRAT_GPU_MEMORY: error: unknown value ", energy::in_quotes(value),
+                                        "; give a whole number of bytes, or one followed by K, M or G, as in 512M"));
+    return *count << 10 * (unit - units.begin());
+}
+
 SpratInstructionSet read_instruction_set(std::string_view value) {
     const SpratInstructionSet best = best_instruction_set();
     if (value.empty()) return best;
@@ -59,9 +72,9 @@ std::string read_cache_folder(const Environment &environment) {
 } // namespace
 
 energy::Policy read_policy(std::string_view value) {
-    if (const std::string policy = energy::lower_case(value); policy == "split" || policy == "heft")
-        throw energy::SettingError(text("SPRAT_POLICY: error: this version lacks the policy '", policy,
-                                        "'; the valid ones are auto, aed, cpu and gpu"));
+    if (energy::lower_case(value) == "heft")
+        throw energy::SettingError("SPRAT_POLICY: error: this version lacks the policy 'heft'; the valid ones are "
+                                   "auto, aed, cpu, gpu and split");
     return energy::parse_policy(std::string(value).c_str()).value_or(energy::Policy::Auto);
 }
 
@@ -73,6 +86,7 @@ Settings read_settings(const Environment &environment, const energy::ProfileSear
     settings.cores = online_cores();
     settings.threads = read_threads(value_of(environment, "SPRAT_THREADS"));
     settings.instruction_set = read_instruction_set(value_of(environment, "SPRAT_CPU"));
+    settings.gpu_memory = read_gpu_memory(value_of(environment, "SPRAT_GPU_MEMORY"));
     settings.profile = energy::load_profile(search, settings.cores);
     settings.objective = energy::parse_objective(environment("SPRAT_OBJECTIVE"))
                              .value_or(settings.profile.objective.value_or(energy::Objective::Energy));

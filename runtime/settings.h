@@ -30,6 +30,7 @@ struct Settings {
     int cores = 1;            ///< of the machine, for its power
     int threads = 1;          ///< the most that a call may use
     SpratInstructionSet instruction_set = SPRAT_X86_64;
+    std::optional<long> gpu_memory; ///< the most bytes to take on each
 
     bool has_callers = false; ///< code that uses sprat.h, and may ask for a report at any time
 

@@ -13,7 +13,10 @@ bool needs_timings(const Settings &settings, const Machine &machine) {
 
 Engine::Engine(const Settings &settings, Machine &machine, StreamTable &streams)
     : settings_(settings), machine_(machine), streams_(streams),
-      ledger_(machine, settings.profile.figures, needs_timings(settings, machine)) {}
+      ledger_(machine, settings.profile.figures, needs_timings(settings, machine)) {
+    for (int gpu = host + 1; gpu < machine.size() && settings.gpu_memory; ++gpu)
+        machine[gpu].pool.set_limit(*settings.gpu_memory);
+}
 
 Engine::~Engine() {
     streams_.for_each([&](Stream &stream) { storage_.release(stream); });

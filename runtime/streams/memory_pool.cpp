@@ -26,10 +26,10 @@ Buffer MemoryPool::take(long bytes) {
 Buffer MemoryPool::allocate(long bytes) {
     const bool recurring = std::ranges::count(dropped_sizes_, bytes) > 0;
     if (bytes > device_.cache_bytes() / 16) shed(true);
-    Buffer buffer = device_.allocate(bytes);
+    Buffer buffer = obtain(bytes);
     if (!buffer.data) {
         trim();
-        buffer = device_.allocate(bytes);
+        buffer = obtain(bytes);
     }
     if (!buffer.data)
         throw OutOfMemory(text("out of memory: ", name_, " has no room for ", bytes, " bytes (",
@@ -37,6 +37,17 @@ Buffer MemoryPool::allocate(long bytes) {
                           bytes);
     buffer.recurring = recurring;
     return buffer;
+}
+
+Buffer MemoryPool::obtain(long bytes) {
+    const Buffer buffer = bytes <= limit_ - obtained_ ? device_.allocate(bytes) : Buffer{};
+    if (buffer.data) obtained_ += buffer.bytes;
+    return buffer;
+}
+
+void MemoryPool::free(const Buffer &buffer) {
+    obtained_ -= buffer.bytes;
+    device_.free(buffer);
 }
 
 void MemoryPool::give(Buffer buffer) {
@@ -67,7 +78,7 @@ void MemoryPool::shed(bool recurring_too) {
 
 void MemoryPool::drop(const Buffer &buffer) {
     dropped_sizes_[drops_++ % dropped_sizes_.size()] = buffer.bytes;
-    device_.free(buffer);
+    free(buffer);
 }
 
 Spare MemoryPool::take_spare(long bytes) {
@@ -88,8 +99,8 @@ void MemoryPool::drop_spare(long bytes) {
 }
 
 void MemoryPool::trim() {
-    for (const Buffer &buffer : cached_) device_.free(buffer);
-    for (const Spare &spare : spares_) device_.free(spare.buffer);
+    for (const Buffer &buffer : cached_) free(buffer);
+    for (const Spare &spare : spares_) free(spare.buffer);
     cached_.clear();
     spares_.clear();
 }

@@ -2,6 +2,7 @@
 
 #include "runtime/device.h"
 
+#include <limits>
 #include <vector>
 
 namespace sprat::runtime {
@@ -31,6 +32,9 @@ public:
     MemoryPool &operator=(const MemoryPool &) = delete;
     ~MemoryPool() { trim(); }
 
+    /// The most that may be taken from the device at once.
+    void set_limit(long bytes) { limit_ = bytes; }
+
     /// Throws OutOfMemory.
     Buffer take(long bytes);
     void give(Buffer buffer);
@@ -44,11 +48,14 @@ public:
 
 private:
     Buffer allocate(long bytes);
+    Buffer obtain(long bytes);
+    void free(const Buffer &buffer);
     void shed(bool recurring_too);
     void drop(const Buffer &buffer);
 
     Device &device_;
     std::string name_;
+    long obtained_ = 0, limit_ = std::numeric_limits<long>::max();
     std::vector<Buffer> cached_; // oldest first
     std::vector<Spare> spares_;
     std::array<long, 8> dropped_sizes_{};

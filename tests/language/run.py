@@ -19,6 +19,7 @@ from expectations import MismatchError, Program
 HERE = Path(__file__).resolve().parent
 SKIPPED = 77  # CTest's SKIP_RETURN_CODE
 Settings = dict[str, str]
+IN_PIECES = [{"SPRAT_POLICY": "split"}, {"SPRAT_POLICY": "gpu", "SPRAT_GPU_MEMORY": "200K"}]
 
 
 def execute(command: list[str], settings: Settings, folder: Path) -> tuple[int, str, str]:
@@ -52,7 +53,7 @@ def placements(real_gpu: bool) -> list[tuple[Settings, list[str]]]:
     """Each with the values of SPRAT_FUSION that it usually gets. The others must print what the first prints."""
     one_thread = {"SPRAT_POLICY": "cpu", "SPRAT_THREADS": "1"}
     if real_gpu:
-        return [(one_thread, ["off"]), ({"SPRAT_POLICY": "gpu"}, ["always", "off"])]
+        return [(one_thread, ["off"]), ({"SPRAT_POLICY": "gpu"}, ["always", "off"]), *((one, ["auto"]) for one in IN_PIECES)]
     simulated = {"SPRAT_PROFILE": str(HERE / "eager-gpu.toml")}
     return [
         (one_thread, ["off"]),
@@ -62,6 +63,7 @@ def placements(real_gpu: bool) -> list[tuple[Settings, list[str]]]:
         (simulated | {"SPRAT_POLICY": "gpu"}, ["always"]),
         (simulated | {"SPRAT_POLICY": "aed"}, ["always"]),
         (simulated | {"SPRAT_POLICY": "auto"}, ["auto"]),
+        *(({"SPRAT_PROFILE": str(HERE / "even-trio.toml")} | one, ["auto"]) for one in IN_PIECES),
     ]
 
 
@@ -110,7 +112,7 @@ def attempt(
                 program.check_run(status, stderr)
                 outputs.append(stdout.splitlines())
                 program.check_output(outputs[-1], outputs[0])
-                if settings.get("SPRAT_POLICY") == "gpu":
+                if settings.get("SPRAT_POLICY") == "gpu" and "SPRAT_GPU_MEMORY" not in settings:
                     check_gpu_was_used(program, report)
                 if on_report:
                     on_report(report)
