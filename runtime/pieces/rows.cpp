@@ -70,10 +70,10 @@ bool follows_rows(const Operation &call, int index) {
     if (parameter.mode != SPRAT_GATHER) return spans_domain(parameter.mode);
     const SpratReach &reach = parameter.reach[axes - call.rank];
     const Layout &layout = call.arguments[index].layout;
-    if (layout.rank != call.rank || reach.bounded) return layout.rank == call.rank;
-    const long rows = layout.extent[axes - call.rank];
-    return (reach.wraps || reach.mirrors) && rows == call.extent[axes - call.rank] &&
-           reach.highest - reach.lowest < rows;
+    if (layout.rank != call.rank) return false;
+    const long rows = layout.extent[axes - call.rank], domain_rows = call.extent[axes - call.rank];
+    if (reach.bounded) return rows >= domain_rows; // past the end of a shorter one, even [0] may wrap
+    return (reach.wraps || reach.mirrors) && rows == domain_rows && reach.highest - reach.lowest < rows;
 }
 
 RowsUsed rows_used(const Operation &call, int index, Rows rows) {
@@ -83,10 +83,11 @@ RowsUsed rows_used(const Operation &call, int index, Rows rows) {
     const Box piece = cutting.part({.high = call.extent}, rows);
     if (spans_domain(parameter.mode)) return {piece};
     if (parameter.mode != SPRAT_GATHER) return {{.high = layout.extent}};
+    if (!follows_rows(call, index)) return {gather_reach(parameter, layout, call.extent)};
 
     const Box reached = gather_reach(parameter, layout, piece);
     const SpratReach &reach = parameter.reach[cutting.axis];
-    if (reach.bounded || !follows_rows(call, index)) return {reached};
+    if (reach.bounded) return {reached};
     const long extent = layout.extent[cutting.axis];
     const long low = rows.first + reach.lowest, high = rows.last + reach.highest;
     const long under = std::max(-low, 0L), over = std::max(high - extent, 0L);
