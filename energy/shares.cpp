@@ -28,7 +28,7 @@ std::vector<double> balance(std::size_t processors, const auto &time_of) {
 } // namespace
 
 Seconds SharedCall::time(std::size_t processor, double share) const {
-    return models[processor]->predict(std::max(static_cast<long>(share * static_cast<double>(length)), 1L));
+    return models[processor]->predict_part(std::max(static_cast<long>(share * static_cast<double>(length)), 1L));
 }
 
 Seconds SharedCall::time(std::span<const double> shares) const {

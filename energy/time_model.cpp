@@ -111,6 +111,13 @@ Seconds TimeModel::interpolate(long length) const {
     return below.time + (above->time - below.time) * ((at - below.length) / (above->length - below.length));
 }
 
+Seconds TimeModel::predict_part(long length) const {
+    if (points_.size() != 1) return interpolate(length);
+    const Sample &only = points_.front();
+    const Seconds fixed = std::min(line_.fixed, estimate_.line.fixed);
+    return fixed + std::max(only.time - fixed, Seconds()) * (static_cast<double>(length) / only.length);
+}
+
 Line TimeModel::line() const {
     const double scale = predict(latest_length_) / line_.at(static_cast<double>(latest_length_));
     return {line_.fixed * scale, line_.per_element * scale};

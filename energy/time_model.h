@@ -73,6 +73,8 @@ public:
         if (length != predicted_length_) prediction_ = interpolate(predicted_length_ = length);
         return prediction_;
     }
+    /// For part of a call. Samples of one length cannot tell how much of their time is fixed, so it hopes for little.
+    [[nodiscard]] Seconds predict_part(long length) const;
     /// A line for lengths near the latest sample's.
     [[nodiscard]] Line line() const;
     [[nodiscard]] long samples() const { return samples_; }

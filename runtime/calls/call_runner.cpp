@@ -59,6 +59,7 @@ std::optional<int> CallRunner::prepare_or_run_in_pieces(Operation &call, int pla
     }
     if (placed != host) {
         std::string shortage = "the GPU has no room even for small chunks";
+        bool lacks_room = true;
         try {
             if (call.way != Way::Chunks) {
                 if (settings_.policy != energy::Policy::Aed && pieces_.run_while_uploading(call, placed))
@@ -68,8 +69,9 @@ std::optional<int> CallRunner::prepare_or_run_in_pieces(Operation &call, int pla
             }
         } catch (const OutOfMemory &error) {
             shortage = error.what();
+            lacks_room = error.bytes > 0; // or else the host could pin no more
         }
-        if (placement_.wants_chunks(call)) {
+        if (placement_.wants_chunks(call) && lacks_room) {
             if (pieces_.run_in_chunks(call, placed)) return std::nullopt;
             placement_.chunks_failed(call);
         }

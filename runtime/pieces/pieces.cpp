@@ -6,8 +6,8 @@ namespace sprat::runtime {
 
 bool Pieces::split(Operation &call) {
     Sharing &sharing = placement_.sharing();
-    if (!sharing.has_gpu()) return false;
-    for (const int gpu : sharing.devices().subspan(1)) { // earlier work is not to be timed with this
+    if (!sharing.has_gpu() || !why_unsplit(call).empty()) return false; // it may have been placed ahead of its turn
+    for (const int gpu : sharing.devices().subspan(1)) {                // earlier work is not to be timed with this
         machine_[gpu].device->wait();
         ledger_.collect(gpu);
     }

@@ -57,7 +57,7 @@ std::vector<Rows> share_out(const Cutting &cutting, std::span<const double> shar
 }
 
 bool lines_up(const View &view) {
-    const Footprint footprint = Storage::footprint(view);
+    const Footprint footprint = footprint_in(view.stream->coherence.grid(), view.layout);
     const auto sides = [](Axes extent) {
         std::ranges::fill(std::ranges::remove(extent, 1), 1);
         return extent;
@@ -121,9 +121,11 @@ std::string_view why_unsplit(const Operation &call) {
         if (mode == SPRAT_SCAN && call.rank == 1) return "it scans along its only dimension";
         if (mode == SPRAT_SCATTER && argument.layout.length() > std::max(product(call.extent), always_small))
             return "a scatter is larger than the domain, so merging copies of it would cost more than the call";
+        if (argument.has_data() && writes(mode)) Storage::footprint(argument); // which may change its grid to suit
+    }
+    for (const Argument &argument : call.arguments)
         if (argument.has_data() && is_written(call, argument.stream) && !lines_up(argument))
             return "it writes a stream that is in use under another shape";
-    }
     return {};
 }
 

@@ -5,6 +5,7 @@ sprat_unit_tests(energy
     planner_test.cpp
     power_test.cpp
     profile_test.cpp
+    shares_test.cpp
     time_model_test.cpp
     LINK sprat_energy)
 target_compile_definitions(energy_tests PRIVATE SPRAT_PROFILES_DIR="${PROJECT_SOURCE_DIR}/profiles")

@@ -18,6 +18,7 @@ sprat_unit_tests(runtime
     meter_test.cpp
     model_test.cpp
     movement_test.cpp
+    pieces_test.cpp
     placement_test.cpp
     report_test.cpp
     skew_test.cpp

@@ -36,7 +36,7 @@ TEST(Eviction, TakesTheLeastRecentlyUsedStream) {
 
 TEST(Eviction, ACallThatCannotFitRunsOnTheCpuAndEmptiesTheGpuOnlyOnce) {
     Program program(Policy::Gpu, room_for(3));
-    const SpratStream small = program.alloc({length}), large = program.alloc({4 * length});
+    const SpratStream small = program.alloc({length}), large = program.alloc({1, 4 * length}); // one row: no chunks
     for (int round = 0; round < 5; ++round) {
         program.call(move, {small, small});
         program.call(mix, {Word{1}, large, large});

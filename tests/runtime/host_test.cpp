@@ -62,6 +62,16 @@ TEST(Settings, TheVariableOverridesTheProfilesObjective) {
     EXPECT_EQ(settings_from({{"SPRAT_OBJECTIVE", "edp"}}, "objective = 'time'").objective, energy::Objective::Edp);
 }
 
+TEST(Settings, AGpusMemoryHasAnOptionalUnit) {
+    const auto bytes = [](const char *value) { return settings_from({{"SPRAT_GPU_MEMORY", value}}).gpu_memory; };
+    EXPECT_EQ(bytes(""), std::nullopt);
+    EXPECT_EQ(bytes("5000"), 5000);
+    EXPECT_EQ(bytes(" 3 k"), 3072);
+    EXPECT_EQ(bytes("40G"), 40L << 30);
+    for (const char *value : {"0", "-1", "1.5G", "G", "2T", "9999999999999G"})
+        EXPECT_THAT(error_of([&] { bytes(value); }), HasSubstr("followed by K, M or G"));
+}
+
 TEST(Settings, AnUnknownValueListsTheValidOnes) {
     for (const char *value : {"0", "-2", "2.5", "many", "1025", "99999999999999999999"})
         EXPECT_THAT(error_of([&] { settings_from({{"SPRAT_THREADS", value}}); }), HasSubstr("from 1 to 1024"));

@@ -191,9 +191,9 @@ TEST(Gather, FetchesOnlyWhatItReachesThoughThatPassesAnEdge) {
     for (SpratReach &reach : clamped.reach) reach = {.bounded = 1};
     clamped.reach[2] = {.bounded = 1, .lowest = -1, .highest = 1};
     const Layout rows = dense_layout("test", Longs{100, 50}, 4);
-    EXPECT_EQ(gather_reach(clamped, rows, {1, 1, 8, 50}), (Box{.high = {1, 1, 9, 50}}));
+    EXPECT_EQ(gather_reach(clamped, rows, Axes{1, 1, 8, 50}), (Box{.high = {1, 1, 9, 50}}));
     clamped.reach[2].bounded = 0;
-    EXPECT_EQ(gather_reach(clamped, rows, {1, 1, 8, 50}), (Box{.high = {1, 1, 100, 50}}));
+    EXPECT_EQ(gather_reach(clamped, rows, Axes{1, 1, 8, 50}), (Box{.high = {1, 1, 100, 50}}));
 }
 
 } // namespace

@@ -216,16 +216,26 @@ TEST(RandomPrograms, OnAGpuWithRoomForFewStreams) {
             run_seeds(Policy::Gpu, text("[simulation.gpu]\nmemory_bytes = ", bytes).c_str(), 100).notes.empty());
 }
 
+TEST(RandomPrograms, SplitAmongProcessors) {
+    const std::string level = "[simulation]\nnoise = 2.0\n[simulation.cpu]\nlaunch_seconds = 1e-5\n"
+                              "[simulation.gpu]\nlaunch_seconds = 1e-5\n";
+    for (const char *gpus : {"count = 1", "count = 2", "memory_bytes = 5000"})
+        EXPECT_THAT(run_seeds(Policy::Split, (level + gpus).c_str()).notes,
+                    testing::Contains(testing::HasSubstr("was split")));
+}
+
 TEST(RandomPrograms, GiveRightAnswersOrAnErrorWhenTheGpuDies) {
     int finished = 0, stopped = 0;
     for (unsigned seed = 1; seed <= 300; ++seed) {
         SCOPED_TRACE(seed);
-        Program program(Policy::Gpu, text("[simulation.gpu]\nmemory_bytes = ", seed % 3 ? 2200 : 99999, "\nfault_at_",
-                                          seed % 2 ? "launch" : "transfer", " = ", 1 + seed / 2 % 9));
+        Program program(seed % 5 ? Policy::Gpu : Policy::Split,
+                        text("[simulation.gpu]\nmemory_bytes = ", seed % 3 ? 2200 : 99999, "\nfault_at_",
+                             seed % 2 ? "launch" : "transfer", " = ", 1 + seed / 2 % 9));
         RandomProgram random(program, seed);
         const std::string error = error_of([&] { random.run(40); });
         if (error != "no error") {
-            EXPECT_THAT(error, testing::HasSubstr("made at test.sprat:7 was lost when gpu0 failed"));
+            EXPECT_THAT(error,
+                        testing::ContainsRegex("made at test.sprat:7 was lost when (gpu0 failed|.* some of it)"));
             ++stopped;
         } else {
             const auto notes_fault = [](const std::string &note) { return note.starts_with("gpu0 failed"); };
@@ -261,12 +271,12 @@ TEST(RandomPrograms, WhileSwitchingAmongThreeProcessors) {
 }
 
 TEST(RandomPrograms, OnAFakeCudaDriver) {
-    for (unsigned seed = 1; seed <= 6; ++seed) {
+    for (unsigned seed = 1; seed <= 12; ++seed) {
         SCOPED_TRACE(seed);
         FakeCuda cuda;
         cuda.refuses_odd_pitches = seed % 2;
         cuda.max_pitch = seed % 3 ? 1 << 30 : 42;
-        const Settings settings = settings_for(Policy::Gpu);
+        const Settings settings = settings_for(seed <= 6 ? Policy::Gpu : Policy::Split);
         Program program(settings, cuda.hardware(settings));
         RandomProgram(program, seed).run(400);
         program.runtime.finish();
