@@ -7,8 +7,10 @@ set(common harness.c programs/data.sprat programs/arithmetic.sprat)
 sprat_add_executable(sprat-benchmarks-fast ${common} OPTIONS --fast-math)
 sprat_add_executable(sprat-benchmarks
     ${common} programs/streaming.sprat programs/stencils.sprat programs/matrices.sprat programs/samples.sprat
-    programs/irregular.sprat    ${examples}/fluid/fluid.sprat ${examples}/lu/factor.sprat)
+    programs/irregular.sprat
+    ${examples}/fluid/fluid.sprat ${examples}/lu/factor.sprat)
 target_include_directories(sprat-benchmarks PRIVATE ${examples})
 add_dependencies(sprat-benchmarks sprat-benchmarks-fast)
+sprat_add_executable(sprat-pieces programs/pieces.sprat)
 
 add_subdirectory(placement)

@@ -44,9 +44,9 @@ std::string irregular_lines(const KernelPlan &kernel) {
 
 std::string when_split(const KernelPlan &kernel) {
     if (kernel.split_obstacle) return "runs whole: " + *kernel.split_obstacle;
-    const bool in_chunks = kernel.is_ragged && kernel.appending == ir::Appending::None;
+    const bool in_turns = kernel.is_ragged && kernel.appending == ir::Appending::None;
     return fmt::format(
-        "{}{}", in_chunks ? "in chunks taken as it runs, since its loops differ between elements" : "in fixed shares",
+        "{}{}", in_turns ? "in turns taken as it runs, since its loops differ between elements" : "in fixed shares",
         has_mode(kernel.written, ir::Mode::Scan) && kernel.ranks.domain.min == 1
             ? ", but not at rank 1, where it scans along its only dimension"
             : "");
