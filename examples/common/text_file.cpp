@@ -101,6 +101,6 @@ void TextFile::fail(const std::string &message) const {
 std::string in_quotes(std::string_view word) {
     constexpr size_t longest = 40;
     std::string shown(word.substr(0, longest));
-    std::replace_if(shown.begin(), shown.end(), [](unsigned char c) { return std::iscntrl(c) != 0; }, '?');
+    std::replace_if(shown.begin(), shown.end(), [](unsigned char c) { return std::isprint(c) == 0; }, '?');
     return "'" + shown + (word.size() > longest ? "...'" : "'");
 }

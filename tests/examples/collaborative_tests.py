@@ -144,6 +144,8 @@ class CollaborativeCommand(SampleCase):
         (self.folder / "out.png").write_text("older")
         for content, reason in [(b"", "not a PNG"), (b"P5 1 1 255 x", "not a PNG"), (whole[:20], "truncated"),
                                 (whole[:200], "truncated"), (png([[0]], size=(9000, 9000)), "truncated"),
+                                (whole[:90] + bytes([whole[90] ^ 1]) + whole[91:], "checksum"),
+                                (whole.replace(b"\r\n", b"\n"), "line ends"),
                                 (png([[0]], size=(1, 10**9)), "16384 pixels")]:
             with self.subTest(reason):
                 (self.folder / "in.png").write_bytes(content)

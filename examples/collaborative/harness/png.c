@@ -4,6 +4,7 @@
 #include "output.h"
 
 #include <err.h>
+#include <stdbool.h>
 #include <stdlib.h>
 
 #define STB_IMAGE_STATIC // so that only what is used is compiled
@@ -33,14 +34,37 @@ static void check_header(const char *path, FILE *file) {
     if ((fread(header, sizeof header, 1, file) == 0 && ferror(file) != 0) || fseek(file, 0, SEEK_SET) != 0)
         err(EXIT_FAILURE, "cannot read '%s'", path);
     if (memcmp(header, "\x89PNG", 4) != 0) refuse(path, "this is not a PNG file");
+    if (memcmp(header + 4, "\r\n\x1a\n", 4) != 0)
+        refuse(path, "the file is truncated or damaged, perhaps by a change of line ends");
     if (big_endian(header + WIDTH) > MOST_PICTURE_SIDE || big_endian(header + HEIGHT) > MOST_PICTURE_SIDE)
         refuse(path, "the picture is too large: the limit is 16384 pixels a side");
+}
+
+/// stb reads no checksums, and would give a wrong picture for many a damaged file.
+static void check_chunks(const char *path, FILE *file) {
+    enum { SIGNATURE = 8, WORD = 4, LONGEST = 0x7ffffff0 };
+    fseek(file, 0, SEEK_END);
+    const long size = ftell(file);
+    fseek(file, SIGNATURE, SEEK_SET);
+    for (bool is_last = false; !is_last;) {
+        unsigned char word[WORD];
+        const long length = fread(word, WORD, 1, file) == 1 ? WORD + big_endian(word) : size;
+        if (length > size - ftell(file) - WORD || length > LONGEST) refuse(path, "the file is truncated or damaged");
+        unsigned char *chunk = malloc(length + WORD);
+        if (chunk == NULL) refuse(path, "there is no memory to read it");
+        if (fread(chunk, length + WORD, 1, file) != 1 || stbiw__crc32(chunk, (int)length) != big_endian(chunk + length))
+            refuse(path, "the file is damaged: a checksum is wrong");
+        is_last = memcmp(chunk, "IEND", WORD) == 0;
+        free(chunk);
+    }
+    fseek(file, 0, SEEK_SET);
 }
 
 Picture read_png(const char *path) {
     FILE *file = fopen(path, "rb");
     if (file == NULL) err(EXIT_FAILURE, "cannot read '%s'", path);
     check_header(path, file);
+    check_chunks(path, file);
     int columns, rows;
     unsigned char *pairs = stbi_load_from_file(file, &columns, &rows, NULL, STBI_grey_alpha);
     fclose(file);
