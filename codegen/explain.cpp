@@ -1,5 +1,7 @@
 #include "codegen/explain.h"
 
+#include "ir/analyses/access.h"
+
 #include <fmt/format.h>
 
 namespace sprat::codegen {
@@ -42,6 +44,19 @@ std::string irregular_lines(const KernelPlan &kernel) {
     return text;
 }
 
+std::string whole_gathers(const KernelPlan &kernel) {
+    std::string text;
+    for (std::size_t index = 0; index < kernel.written.parameters.size(); ++index) {
+        const ir::Parameter &parameter = kernel.written.parameters[index];
+        if (parameter.mode != ir::Mode::Gather) continue;
+        const ir::Reach reach = ir::reach_of(kernel.written, static_cast<ir::ParameterId>(index));
+        if (!reach[ir::max_rank - kernel.ranks.parameters[index].range.min])
+            text += fmt::format("  every piece needs all of '{}', whose first subscript is not a constant offset\n",
+                                parameter.name);
+    }
+    return text;
+}
+
 std::string when_split(const KernelPlan &kernel) {
     if (kernel.split_obstacle) return "runs whole: " + *kernel.split_obstacle;
     const bool in_turns = kernel.is_ragged && kernel.appending == ir::Appending::None;
@@ -64,7 +79,7 @@ std::string explain(const Plan &plan, const std::optional<std::string> &gpu_abse
             "{}:{}: kernel {}, {}\n  cpu: {}\n  gpu: {}\n", at.file ? *at.file : "", at.line, kernel.written.name,
             ranks.is_fixed() ? fmt::format("rank {}", ranks.min) : fmt::format("ranks {} to {}", ranks.min, ranks.max),
             on_cpu(kernel), on_gpu(kernel, gpu_absent));
-        text += "  split: " + when_split(kernel) + "\n" + irregular_lines(kernel);
+        text += "  split: " + when_split(kernel) + "\n" + whole_gathers(kernel) + irregular_lines(kernel);
         for (const Remark &remark : plan.remarks_on(kernel)) text += "  " + remark.text + "\n";
     }
     return text;

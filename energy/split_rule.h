@@ -30,17 +30,23 @@ public:
     /// What splitting has just saved, or lost. Old savings cover only so much of a later loss.
     void settle(Joules saved) {
         if (!is_splitting_) return;
+        saved_ += saved;
         balance_ = std::min(balance_ + saved, allowance_ * most_credit);
         if (balance_ >= Joules()) return;
         is_splitting_ = false;
         penalty_ = std::max(penalty_ * 2, (allowance_ - balance_) * patience);
     }
 
+    /// In all, over this run.
+    [[nodiscard]] Joules saved() const { return saved_; }
+    /// An earlier run of the same input lost this much.
+    void recall_loss(Joules loss) { penalty_ = std::max(penalty_, loss * patience); }
+
 private:
     static constexpr double grace = 2, most_credit = 4, patience = 16;
 
     bool is_splitting_ = false;
-    Joules passed_up_, penalty_;
+    Joules passed_up_, penalty_, saved_;
     Joules allowance_, balance_;
 };
 

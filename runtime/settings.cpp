@@ -39,10 +39,12 @@ std::optional<long> read_gpu_memory(std::string_view value) {
     constexpr long most_count = 1L << 32;
     const std::size_t digits = std::min(value.find_first_not_of("0123456789"), value.size());
     const std::optional<long> count = parse_integer(value.substr(0, digits));
-    const auto *unit = std::ranges::find(units, energy::lower_case(energy::trimmed(value.substr(digits))));
+    std::string ending = energy::lower_case(energy::trimmed(value.substr(digits)));
+    if (ending.size() > 1 && (ending.substr(1) == "b" || ending.substr(1) == "ib")) ending.resize(1);
+    const auto *unit = std::ranges::find(units, ending);
     if (!count || *count < 1 || unit == units.end() || (unit != units.begin() && *count > most_count))
         throw energy::SettingError(text("SPRAT_GPU_MEMORY: error: unknown value ", energy::in_quotes(value),
-                                        "; give a whole number of bytes, or one followed by K, M or G, as in 512M"));
+                                        "; give a number of bytes above 0, or one followed by K, M or G, as in 512M"));
     return *count << 10 * (unit - units.begin());
 }
 

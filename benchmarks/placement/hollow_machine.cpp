@@ -24,7 +24,7 @@ public:
 
     Buffer allocate(long bytes) override {
         if (static_cast<double>(bytes) > room_) return {};
-        void *addresses = mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        void *addresses = mmap(nullptr, bytes, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         if (addresses == MAP_FAILED) return {};
         room_ -= static_cast<double>(bytes);
         return {static_cast<std::byte *>(addresses), bytes};
@@ -47,6 +47,14 @@ public:
     void launch(const SpratKernel &kernel, const SpratDomain &launch, const Spread &spread) override {
         simulated_->launch(kernel, launch, spread);
     }
+
+    void wait() override { simulated_->wait(); }
+
+    void begin_overlap() override { simulated_->begin_overlap(); }
+    void end_overlap() override { simulated_->end_overlap(); }
+    long mark() override { return simulated_->mark(); }
+    bool has_reached(long mark) override { return simulated_->has_reached(mark); }
+    void await(long mark) override { simulated_->await(mark); }
 
     bool start_timing() override { return simulated_->start_timing(); }
     void stop_timing(const SpratKernel &kernel, long length) override { simulated_->stop_timing(kernel, length); }

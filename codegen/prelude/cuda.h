@@ -175,8 +175,8 @@ template <long offset, int n, bool interior, class T, Edge rule>
 SPRAT_FUNCTION PackOf<T, n> tap(const Step<n, interior> &at, const TappedRow<T, rule, n> &row) {
     return each_lane<T, n>([&](int lane) {
         const long k = lane + offset;
-        if constexpr (!interior)
-            return row[at.column + k];
+        if constexpr (!interior) // an idle lane's tap might wrap to rows that a chunk lacks
+            return at.has(lane) ? row[at.column + k] : T{};
         else
             return k < 0 || k >= n ? row[at.column + k] : row.is_zero ? T{} : row.centre[int(k)];
     });

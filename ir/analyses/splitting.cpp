@@ -29,7 +29,12 @@ bool has_ragged_loops(const Kernel &kernel) {
     const Uniformity along_first(kernel, 0), between_rows = Uniformity::between_rows(kernel, std::nullopt);
     bool found = false;
     for_each<Loop>(kernel.body, [&](const Loop &loop) {
-        found = found || along_first.diverges(loop.label) || between_rows.diverges(loop.label);
+        std::set<LabelId> inner;
+        for_each<Scope>(loop.body, [&](const Scope &scope) { inner.insert(scope.label); });
+        for_each<Leave>(loop.body, [&](const Leave &leave) {
+            found = found || (!inner.contains(leave.label) &&
+                              (along_first.diverges(leave.label) || between_rows.diverges(leave.label)));
+        });
     });
     return found;
 }

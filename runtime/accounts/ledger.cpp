@@ -90,6 +90,10 @@ void Ledger::learn(const Bill &bill, int device, Seconds time) {
         const Seconds each = part / static_cast<double>(item.calls);
         machine_.journal().sample(*item.record, device, item.length, each);
         account.model.record(item.length, each);
+        const energy::Sample sample{static_cast<double>(item.length), each};
+        if (bill.items().size() == 1 && item.calls == 1 &&
+            (sample.length != account.alone.length || each < account.alone.time))
+            account.alone = sample;
         if (is_metered) return;
         charge(account, device, part);
         if (account.model.samples() > 2) price(account, device);

@@ -5,6 +5,7 @@
 #include "runtime/machine.h"
 
 #include <deque>
+#include <limits>
 #include <unordered_map>
 
 namespace sprat::runtime {
@@ -14,7 +15,8 @@ struct Account {
     energy::TimeModel model;
     long calls = 0, lone_calls = 0; ///< the latter had a launch to themselves
     Seconds time;
-    double share = 1; ///< of the processor, in the latest call
+    energy::Sample alone; ///< its best timing with a launch to itself, at the latest length
+    double share = 1;     ///< of the processor, in the latest call
 
     // Calls that were not timed are priced by the model, once it has seen the timed ones around them.
     long unpriced_calls = 0;
@@ -35,8 +37,10 @@ struct KernelRecord {
     /// Its calls that ran in pieces, for the report.
     struct Division {
         long split = 0, chunked = 0, overlapped = 0;
-        double cpu_share = 0;       ///< of the latest that was split
-        std::string_view why_whole; ///< of the latest that should have been
+        double cpu_share = 0;                                   ///< of the latest that was split
+        std::string_view why_whole;                             ///< of the latest that should have been
+        long cramped_length = std::numeric_limits<long>::max(); ///< of the latest that a GPU had no room for
+        Joules passed_up; ///< by whole calls that stayed with their data, since one last ran where it is cheapest
     };
     Division division;
 };

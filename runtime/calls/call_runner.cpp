@@ -70,10 +70,10 @@ std::optional<int> CallRunner::prepare_or_run_in_pieces(Operation &call, int pla
         } catch (const OutOfMemory &error) {
             shortage = error.what();
             lacks_room = error.bytes > 0; // or else the host could pin no more
+            placement_.note_no_room(call);
         }
-        if (placement_.wants_chunks(call) && lacks_room) {
+        if (lacks_room && placement_.wants_chunks(call)) {
             if (pieces_.run_in_chunks(call, placed)) return std::nullopt;
-            placement_.chunks_failed(call);
         }
         placement_.out_of_memory(placed, call.name, shortage);
     }

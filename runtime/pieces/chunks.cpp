@@ -1,5 +1,6 @@
 #include "runtime/pieces/chunks.h"
 
+#include "runtime/at_scope_end.h"
 #include "runtime/calls/irregular.h"
 
 namespace sprat::runtime {
@@ -36,13 +37,14 @@ Strided corner_of(const Box &box, const void *origin, const long *strides, long 
 bool Chunks::run(Operation &call, int gpu) {
     gpu_ = gpu;
     pushed_ = 0;
-    on_gpu_.release();
-    on_host_.release();
+    const AtScopeEnd release([this] { on_gpu_.release(), on_host_.release(); });
     const DividedCall::Scope scope(divided_, call);
     whole_ = divided_.without_results();
+    const long least = least_bytes();
+    if (least >= hopeless_bytes_) return false;
     for (const Argument &argument : whole_.arguments)
         if (argument.has_data()) storage_.evacuate(*argument.stream, gpu);
-    if (!find_room()) return false;
+    if (!find_room()) return hopeless_bytes_ = least, false;
     try {
         operands_.gather(whole_, host);
         operands_.commit();
@@ -51,13 +53,13 @@ bool Chunks::run(Operation &call, int gpu) {
         throw;
     }
 
-    divided_.running([&] {
-        run_pieces();
-        if (appends(*call.kernel)) operands_.note_appended(append_index(*call.kernel), pushed_);
-        divided_.finish();
-    });
-    on_gpu_.release();
-    on_host_.release();
+    divided_.running(
+        [&] {
+            run_pieces();
+            if (appends(*call.kernel)) operands_.note_appended(append_index(*call.kernel), pushed_);
+            divided_.finish();
+        },
+        DividedCall::Intact::SwappedStreams);
     if (const std::optional<Error> overflow = give_count(call, pushed_)) throw Error(*overflow);
     return true;
 }
@@ -85,20 +87,14 @@ bool Chunks::find_room() {
 /// Takes all that the pieces will need, so that the call cannot run short when it is half done.
 bool Chunks::reserve(long rows) {
     Processor &gpu = machine_[gpu_];
-    const SpratKernel &kernel = *whole_.kernel;
     stages_.assign(count(), {});
     chains_.assign(count(), nullptr);
-    // The CPU takes the ends of a gather that wraps, but it cannot share an irregular kernel's state.
-    const bool keeps_wrapped = kernel.flags & SPRAT_KERNEL_IRREGULAR;
     try {
         for (int i = 0; i < count(); ++i) {
             const SpratParameter &declared = parameter(i);
             if (slot_bytes(i, rows) == 0) continue;
-            const bool wraps = declared.mode == SPRAT_GATHER && declared.reach[divided_.cutting().axis].wraps;
             Stage &stage = stages_[i];
-            stage.is_resident =
-                (!follows_rows(whole_, i) || !whole_.arguments[i].has_data() || (wraps && keeps_wrapped)) &&
-                declared.mode != SPRAT_APPEND;
+            stage.is_resident = is_resident(i);
             const long bytes = slot_bytes(i, stage.is_resident ? divided_.cutting().rows : rows);
             for (std::byte *&slot : std::span(stage.slots).first(stage.is_resident ? 1 : 2))
                 slot = on_gpu_.take(gpu.pool, bytes);
@@ -112,6 +108,23 @@ bool Chunks::reserve(long rows) {
         on_gpu_.release();
         return false;
     }
+}
+
+bool Chunks::is_resident(int index) const {
+    const SpratParameter &declared = parameter(index);
+    // The CPU takes the ends of a gather that wraps, but it cannot share an irregular kernel's state.
+    const bool keeps_wrapped = (whole_.kernel->flags & SPRAT_KERNEL_IRREGULAR) && declared.mode == SPRAT_GATHER &&
+                               declared.reach[divided_.cutting().axis].wraps;
+    return declared.mode != SPRAT_APPEND &&
+           (!follows_rows(whole_, index) || !whole_.arguments[index].has_data() || keeps_wrapped);
+}
+
+long Chunks::least_bytes() const {
+    const Cutting &cutting = divided_.cutting();
+    long bytes = 0;
+    for (int i = 0; i < count(); ++i)
+        bytes += is_resident(i) ? slot_bytes(i, cutting.rows) : 2 * slot_bytes(i, cutting.unit);
+    return bytes;
 }
 
 long Chunks::slot_bytes(int index, long rows) const {

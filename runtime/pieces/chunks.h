@@ -13,7 +13,7 @@ public:
         : machine_(machine), storage_(storage), recovery_(recovery), divided_(divided),
           operands_(machine, storage, on_host_) {}
 
-    /// The call `runs_in_chunks`. Returns false, with nothing changed, if even the least chunks do not fit beside the
+    /// The call `runs_in_chunks`. Returns false, with no value changed, if even the least chunks do not fit beside the
     /// streams that every element may use.
     bool run(Operation &call, int gpu);
 
@@ -29,6 +29,8 @@ private:
 
     bool find_room();
     bool reserve(long rows);
+    [[nodiscard]] bool is_resident(int index) const;
+    [[nodiscard]] long least_bytes() const;
     [[nodiscard]] bool wraps_round(Rows rows) const;
     [[nodiscard]] long slot_bytes(int index, long rows) const;
     [[nodiscard]] Box staged_box(int index, Rows rows) const;
@@ -47,6 +49,7 @@ private:
     Operation whole_; ///< with operands in the host's memory
     int gpu_ = host;
     long units_at_once_ = 0, pushed_ = 0;
+    long hopeless_bytes_ = std::numeric_limits<long>::max(); ///< the least that even an emptied GPU has lacked
     std::vector<Stage> stages_;
     std::vector<std::byte *> chains_; ///< of scans at rank 1, which go on from one chunk to the next
 };

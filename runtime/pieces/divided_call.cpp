@@ -142,14 +142,15 @@ long DividedCall::pushed_by(Piece &piece) {
     return count;
 }
 
-void DividedCall::spoil(const char *why) {
-    if (std::ranges::max(rows_run_) == 0) return;
-    storage_.settle_swaps();
+void DividedCall::spoil(const char *why, Intact intact) {
+    if (std::ranges::max(rows_run_) == 0) return storage_.undo_swaps();
+    if (intact != Intact::SwappedStreams) storage_.settle_swaps();
     const Loss loss{text(call_->name, " failed after some of it had run: ", why), SPRAT_DEVICE_FAILED};
     for (int i = 0; i < call_->kernel->parameter_count; ++i)
         if (const Argument &argument = without_results_.arguments[i];
-            writes(call_->kernel->parameters[i].mode) && argument.has_data())
+            writes(call_->kernel->parameters[i].mode) && argument.has_data() && !storage_.is_swapped(*argument.stream))
             Storage::spoil(argument, loss);
+    storage_.undo_swaps();
 }
 
 void DividedCall::finish() {

@@ -16,6 +16,7 @@ struct Piece {
     Scratch scratch;
     std::vector<Transfer> returns; ///< to the host, once it has run
     long mark = 0;                 ///< of its launch, on a GPU
+    bool has_copies = false;       ///< of scatters, which its GPU's later pieces use too
 };
 
 /// What all the ways of running a call in pieces have in common: tiles, reductions and accounts.
@@ -60,19 +61,22 @@ public:
     /// How many values a piece that has been collected pushed.
     long pushed_by(Piece &piece);
 
-    /// Calls `work()`, which launches pieces. Should it fail after the first, the call cannot simply start again, so
-    /// what it was to write is lost.
-    void running(const auto &work) {
+    /// What is still as it was before the call, even once pieces have run.
+    enum class Intact : std::uint8_t { Nothing, SwappedStreams, OtherMemories };
+
+    /// Calls `work()`, which launches pieces. Should it fail after the first, what it was to write is lost, so that
+    /// the call can start again only if it does not read that.
+    void running(const auto &work, Intact intact = Intact::Nothing) {
         try {
             work();
         } catch (const LaunchRefused &refused) {
-            spoil(refused.what());
+            spoil(refused.what(), intact);
             throw;
         } catch (const DeviceFault &fault) {
-            spoil(fault.what());
+            if (intact != Intact::OtherMemories) spoil(fault.what(), intact); // else all is lost that should be
             throw;
         } catch (const Error &error) {
-            spoil(error.what());
+            spoil(error.what(), intact);
             throw;
         }
     }
@@ -85,7 +89,7 @@ private:
     void end();
     static void narrow(Piece &piece, const Box &box);
     void aim_results(Piece &piece);
-    void spoil(const char *why);
+    void spoil(const char *why, Intact intact);
 
     Machine &machine_;
     Storage &storage_;

@@ -25,9 +25,11 @@ bool Pieces::split(Operation &call) {
 }
 
 bool Pieces::run_in_chunks(Operation &call, int gpu) {
-    const bool ran = chunks_.run(call, gpu);
-    call.record->division.chunked += ran;
-    return ran;
+    const Seconds start = machine_.now();
+    if (!chunks_.run(call, gpu)) return placement_.chunks_failed(call), false;
+    ++call.record->division.chunked;
+    placement_.after_chunks(call, machine_.now() - start);
+    return true;
 }
 
 bool Pieces::try_overlap(Operation &call, int gpu) {
@@ -46,17 +48,24 @@ bool Pieces::try_overlap(Operation &call, int gpu) {
 
 std::vector<std::string> Pieces::notes() const {
     std::vector<std::string> notes;
+    bool is_any_divided = false;
     for (const KernelRecord &record : ledger_.records()) {
-        const auto &[split, chunked, overlapped, cpu_share, why_whole] = record.division;
+        const KernelRecord::Division &division = record.division;
+        const long split = division.split, chunked = division.chunked, overlapped = division.overlapped;
+        const std::string_view why_whole = division.why_whole;
+        is_any_divided = is_any_divided || split + chunked > 0;
         const auto note = [&](const auto &...words) { notes.push_back(text("kernel ", record.name, words...)); };
         const auto calls = [](long count) { return counted(count, "call", "calls"); };
         if (split > 0)
-            note(" was split in ", calls(split), "; in the last, the CPU took ", rounded_text(100 * cpu_share, 2),
-                 "% of the rows");
+            note(" was split in ", calls(split), "; in the last, the CPU took ",
+                 rounded_text(100 * division.cpu_share, 2), "% of the rows");
         if (!why_whole.empty()) note(split > 0 ? " sometimes" : "", " ran whole: ", why_whole);
         if (chunked > 0) note(" ran in chunks in ", calls(chunked), ", since the GPU had no room for its streams");
         if (overlapped > 0) note(" started while its streams were still being uploaded, in ", calls(overlapped));
     }
+    if (is_any_divided)
+        notes.emplace_back(
+            "predictions are for whole calls with room for their streams, and rest on the times of pieces");
     return notes;
 }
 

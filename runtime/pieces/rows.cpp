@@ -113,6 +113,7 @@ std::string_view why_unsplit(const Operation &call) {
     const SpratKernel &kernel = *call.kernel;
     if (kernel.unsplit) return kernel.unsplit;
     if (kernel.flags & SPRAT_KERNEL_SORTS) return "it is a sort";
+    if (kernel.combine && call.rank == 1 && call.kept[last_axis]) return "its result keeps its only dimension";
     if (!runs_in_chunks(call)) return "its domain is too short";
     constexpr long always_small = 4096;
     for (int i = 0; i < kernel.parameter_count; ++i) {
@@ -121,7 +122,8 @@ std::string_view why_unsplit(const Operation &call) {
         if (mode == SPRAT_SCAN && call.rank == 1) return "it scans along its only dimension";
         if (mode == SPRAT_SCATTER && argument.layout.length() > std::max(product(call.extent), always_small))
             return "a scatter is larger than the domain, so merging copies of it would cost more than the call";
-        if (argument.has_data() && writes(mode)) Storage::footprint(argument); // which may change its grid to suit
+        if (argument.has_data() && writes(mode) && mode != SPRAT_REDUCE && !lines_up(argument))
+            Storage::regrid(argument);
     }
     for (const Argument &argument : call.arguments)
         if (argument.has_data() && is_written(call, argument.stream) && !lines_up(argument))

@@ -1,5 +1,6 @@
 #include "runtime/pieces/split.h"
 
+#include "runtime/at_scope_end.h"
 #include "runtime/calls/irregular.h"
 #include "runtime/pieces/merging.h"
 
@@ -12,9 +13,7 @@ bool Split::prepared(const auto &steps) {
     const auto undo = [&] {
         for (Worker &worker : workers_) worker.operands.abandon();
         storage_.undo_swaps();
-        workers_.clear();
     };
-    workers_.clear();
     try {
         if (steps()) return true;
     } catch (const OutOfMemory &) { // NOLINT(bugprone-empty-catch): the call may still run whole
@@ -28,12 +27,13 @@ bool Split::prepared(const auto &steps) {
 
 bool Split::run(Operation &call, std::span<const int> devices, std::span<const double> shares) {
     call_ = &call;
+    const AtScopeEnd dismiss([this] { workers_.clear(); });
     bool takes_turns = false;
     std::optional<DividedCall::Scope> scope;
     const bool is_ready = prepared([&] {
         scope.emplace(divided_, call);
         const std::vector<Rows> rows = share_out(divided_.cutting(), shares);
-        for (const int device : devices.first(rows.size())) enlist(device);
+        enlist(devices.first(rows.size()));
         // A later turn could not fetch what an earlier one has overwritten, nor know where its pushes go.
         takes_turns = (call.kernel->flags & SPRAT_KERNEL_RAGGED) && !has_remedies() && !appends(*call.kernel);
         for (std::size_t i = 0; i < rows.size() && !takes_turns; ++i) bring(devices[i], rows[i]);
@@ -63,10 +63,11 @@ bool Split::run(Operation &call, std::span<const int> devices, std::span<const d
 
 bool Split::run_while_uploading(Operation &call, int gpu, long count) {
     call_ = &call;
+    const AtScopeEnd dismiss([this] { workers_.clear(); });
     std::optional<DividedCall::Scope> scope;
     const bool is_ready = prepared([&] {
         scope.emplace(divided_, call);
-        enlist(gpu);
+        enlist({&gpu, 1});
         if (has_remedies()) return false;
         commit();
         for (const Rows rows : share_out(divided_.cutting(), std::vector(count, 1 / static_cast<double>(count))))
@@ -75,29 +76,37 @@ bool Split::run_while_uploading(Operation &call, int gpu, long count) {
     });
     if (!is_ready) return false;
 
-    divided_.running([&] {
-        divided_.begin_overlap(gpu);
-        for (Piece &piece : divided_.pieces()) start(piece);
-        if (!call.kernel->combine) return;
-        machine_[gpu].device->wait();
-        for (Piece &piece : divided_.pieces()) divided_.collect(piece);
-    });
+    divided_.running(
+        [&] {
+            divided_.begin_overlap(gpu);
+            const Storage::Untidy untidy(storage_);
+            for (Piece &piece : divided_.pieces()) bring(gpu, piece.rows), divided_.launch(piece);
+            if (call.kernel->combine) {
+                machine_[gpu].device->wait();
+                for (Piece &piece : divided_.pieces()) divided_.collect(piece);
+            }
+            for (const Piece &piece : divided_.pieces()) claim(piece);
+        },
+        DividedCall::Intact::OtherMemories);
     finish();
     return true;
 }
 
 // ---- Before any launch ----
 
-void Split::enlist(int device) {
-    Worker &worker = workers_.emplace_back(device, divided_.without_results(), machine_, storage_);
-    const auto gather = [&] {
-        worker.operands.abandon();
-        worker.operands.gather(worker.call, device, Operands::Mover::Caller);
-    };
-    if (device == host) return gather();
-    for (int i = 0; i < call_->kernel->parameter_count; ++i)
-        if (call_->kernel->parameters[i].mode == SPRAT_SCATTER) worker.call.arguments[i].stream = nullptr;
-    recovery_.with_room(device, worker.call.arguments, gather);
+/// The host comes last, since making room on a GPU may give a stream another buffer there.
+void Split::enlist(std::span<const int> devices) {
+    for (const int device : devices) workers_.emplace_back(device, divided_.without_results(), machine_, storage_);
+    for (Worker &worker : workers_ | std::views::reverse) {
+        const auto gather = [&] {
+            worker.operands.abandon();
+            worker.operands.gather(worker.call, worker.device, Operands::Mover::Caller);
+        };
+        if (worker.device == host) return gather();
+        for (int i = 0; i < call_->kernel->parameter_count; ++i)
+            if (call_->kernel->parameters[i].mode == SPRAT_SCATTER) worker.call.arguments[i].stream = nullptr;
+        recovery_.with_room(worker.device, worker.call.arguments, gather);
+    }
 }
 
 bool Split::has_remedies() const { return workers_.front().operands.has_remedies(); }
@@ -108,8 +117,11 @@ void Split::commit() {
 
 Piece &Split::add(Worker &worker, Rows rows) {
     Piece &piece = divided_.add(worker.call, worker.device, rows);
-    if (worker.device != host) give_own_copies(piece);
+    piece.has_copies = worker.device != host && !worker.has_copies;
+    if (piece.has_copies) give_own_copies(piece);
+    const LaunchBlock with_copies = piece.has_copies ? piece.call.launch : LaunchBlock();
     divided_.aim(piece);
+    if (piece.has_copies) worker.call.launch = with_copies, worker.has_copies = true; // for its later turns
     return piece;
 }
 
@@ -210,7 +222,7 @@ void Split::take_turns(std::span<const double> shares) {
 // ---- After the last ----
 
 void Split::merge_scatters(Piece &piece) {
-    if (piece.device == host) return;
+    if (!piece.has_copies) return;
     auto returned = piece.returns.begin();
     for (int i = 0; i < call_->kernel->parameter_count; ++i) {
         const SpratParameter &parameter = call_->kernel->parameters[i];

@@ -30,10 +30,11 @@ private:
         Scratch scratch;
         Operands operands;
         std::deque<Piece *> unfinished;
+        bool has_copies = false;
     };
 
     bool prepared(const auto &steps);
-    void enlist(int device);
+    void enlist(std::span<const int> devices);
     [[nodiscard]] bool has_remedies() const;
     void commit();
     Piece &add(Worker &worker, Rows rows);

@@ -9,7 +9,7 @@ namespace {
 
 constexpr Seconds split_overhead(4e-5); // the processors wait for each other, and exchange halos
 constexpr double least_gain = 0.92;
-constexpr long calls_to_find_fusions = 3;
+constexpr long calls_to_find_fusions = 4;
 
 } // namespace
 
@@ -32,28 +32,39 @@ AutoPolicy::Quote AutoPolicy::costs_of(const Tally &tally, long length) const {
 
 Watts AutoPolicy::shared_power(const Tally &tally) const { return gpu_power(tally) + cpu_power(tally) - resting_; }
 
-/// A kernel that runs together with others would lose that by being split, which its models do not show.
+bool AutoPolicy::is_long_enough_to_split(const KernelRecord &record, long length) const {
+    return std::ranges::all_of(std::array{host, gpu_}, [&](int device) {
+        return record.on[device].model.samples() > 0 && record.on[device].model.predict(length) >= split_overhead;
+    });
+}
+
 std::optional<Joules> AutoPolicy::split_cost(const Tally &tally, long length) const {
     const Account &on_cpu = tally.record->on[host], &on_gpu = tally.record->on[gpu_];
-    if (!tally.may_split || on_cpu.model.samples() == 0 || on_gpu.calls > on_gpu.lone_calls) return std::nullopt;
-    if (std::min(on_cpu.model.predict(length), on_gpu.model.predict(length)) < split_overhead) return std::nullopt;
+    if (!tally.may_split || !is_long_enough_to_split(*tally.record, length)) return std::nullopt;
     const energy::SharedCall call{{&on_cpu.model, &on_gpu.model}, length};
-    return tariff_.cost(shared_power(tally), call.time(call.balanced()) + split_overhead);
+    Seconds time = call.time(call.balanced());
+    if (on_gpu.calls > on_gpu.lone_calls) { // it runs together with others, and split it would lose what that gains
+        if (on_gpu.alone.length == 0) return std::nullopt;
+        time = time * std::max(on_gpu.alone.time / on_gpu.model.predict(static_cast<long>(on_gpu.alone.length)), 1.0);
+    }
+    return tariff_.cost(shared_power(tally), time + split_overhead);
 }
 
 std::optional<Joules> AutoPolicy::chunks_cost(const Tally &tally, long length) const {
     if (!tally.gpu_can_run || tally.chunk_bytes == 0) return std::nullopt;
     const energy::TimeModel &model = tally.record->on[gpu_].model;
+    const auto elements = static_cast<double>(length);
     const Seconds computing = model.samples() > 0 ? model.predict(length) : Seconds();
-    const auto bytes = static_cast<long>(tally.chunk_bytes * static_cast<double>(length));
-    return std::max(tariff_.cost(gpu_power(tally), computing), planner_.prices().transfer(bytes));
+    const Joules crossing = planner_.prices().transfer(static_cast<long>(tally.chunk_bytes * elements));
+    const Seconds measured = std::ranges::min(tally.chunk_paces) * elements;
+    return std::max({tariff_.cost(gpu_power(tally), computing), crossing, tariff_.cost(resting_, measured)});
 }
 
 // ---- Splitting ----
 
 Way AutoPolicy::way_for(const Operation &call, int device) {
     if (device != host && !may_fit(call.length)) return Way::Chunks;
-    const bool may_yet_fuse = met_proposals_ && call.record->on[device].lone_calls < calls_to_find_fusions;
+    const bool may_yet_fuse = met_proposals_ && call.record->on[device].calls < calls_to_find_fusions;
     if (device != host && split_saving_ > Joules() && !may_yet_fuse) {
         const bool was_hopeful = split_rule_.is_hopeful();
         const energy::SharedCall shared{{&call.record->on[host].model, &call.record->on[gpu_].model}, call.length};
@@ -103,14 +114,22 @@ void AutoPolicy::settle_split(Joules saved) {
 
 // ---- Chunks ----
 
-bool AutoPolicy::wants_chunks(const Operation &call) {
+void AutoPolicy::note_no_room(const Operation &call) {
     Tally &tally = tallies_.at(call.record);
-    if (call.way == Way::Chunks) return runs_in_chunks(call);
     tally.too_long = std::min(tally.too_long, call.length);
     tally.chunk_bytes =
         runs_in_chunks(call) ? static_cast<double>(crossing_bytes(call)) / static_cast<double>(call.length) : 0;
     update_prices();
-    return costs_of(tally, call.length).in_chunks;
+}
+
+bool AutoPolicy::wants_chunks(const Operation &call) const {
+    return call.way == Way::Chunks || costs_of(tallies_.at(call.record), call.length).in_chunks;
+}
+
+void AutoPolicy::after_chunks(const Operation &call, Seconds taken) {
+    std::array<Seconds, 2> &paces = tallies_.at(call.record).chunk_paces;
+    paces = {paces[1], taken / static_cast<double>(call.length)};
+    update_prices();
 }
 
 void AutoPolicy::chunks_failed(const Operation &call) {

@@ -122,6 +122,7 @@ void AutoPolicy::begin(const Key &beginning) {
     memory_ = experience_.recall_plans(beginning);
     const auto advice = memory_.advice();
     if (!advice) return;
+    if (advice->plan != energy::AllOnCpu) split_rule_.recall_loss(experience_.recall_split_loss());
     planner_.hold(advice->plan, advice->forecast * hold_ratio);
     advised_ = only_plan_ = advice->plan;
     if (advice->plan == energy::AllOnCpu) return;
@@ -185,7 +186,7 @@ AutoPolicy::Quote AutoPolicy::quote(const Operation &call, long length, bool gpu
         tally.basis = basis;
         tally.gpu_can_run = gpu_can_run;
         tally.cpu_share = machine_[host].device->spread(*call.kernel, product(call.extent)).share;
-        tally.may_split = tally.record->on[gpu_].model.samples() > 0 && why_unsplit(call).empty();
+        tally.may_split = is_long_enough_to_split(*tally.record, length) && why_unsplit(call).empty();
         tally.quote = costs_of(tally, length);
     }
     return tally.quote;
@@ -332,6 +333,7 @@ void AutoPolicy::remember() {
     if (!came_late_) {
         memory_.learn(summary());
         experience_.keep_plans(memory_);
+        if (split_rule_.saved() != Joules()) experience_.keep_split_loss(Joules() - split_rule_.saved());
     }
     if (opening_time_) experience_.keep_opening(gpu_, *opening_time_ + closing_time());
     for (const auto &[record, tally] : tallies_) {

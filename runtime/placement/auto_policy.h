@@ -57,8 +57,11 @@ public:
     // These bracket a split call.
     void before_split(const Operation &call);
     void after_split(const Operation &call);
-    /// The call has no room on the GPU. Returns whether chunks are cheaper than the CPU.
-    bool wants_chunks(const Operation &call);
+    /// The GPU has none for the call.
+    void note_no_room(const Operation &call);
+    /// Whether they are cheaper than the CPU.
+    [[nodiscard]] bool wants_chunks(const Operation &call) const;
+    void after_chunks(const Operation &call, Seconds taken);
     void chunks_failed(const Operation &call);
 
     void host_access(const Stream &stream, long offset, long elements, bool writes);
@@ -98,7 +101,8 @@ private:
         bool gpu_can_run = true;
         long too_long = std::numeric_limits<long>::max(); ///< for the GPU's memory
         double chunk_bytes = 0; ///< what such a call sends and fetches for each of its length; 0 if it cannot
-        bool may_split = false; ///< as far as its latest call's shapes say
+        std::array<Seconds, 2> chunk_paces{}; ///< what the latest two took for each of their length
+        bool may_split = false;               ///< as far as its latest call's shapes say
         double cpu_share = 1;
         struct Recalled {
             long samples = 0;
@@ -149,6 +153,7 @@ private:
     [[nodiscard]] energy::CallCosts whole_costs(const Tally &tally, long length) const;
     [[nodiscard]] Quote costs_of(const Tally &tally, long length) const;
     [[nodiscard]] Watts shared_power(const Tally &tally) const;
+    [[nodiscard]] bool is_long_enough_to_split(const KernelRecord &record, long length) const;
     [[nodiscard]] std::optional<Joules> split_cost(const Tally &tally, long length) const;
     [[nodiscard]] std::optional<Joules> chunks_cost(const Tally &tally, long length) const;
     void settle_split(Joules saved);

@@ -146,6 +146,7 @@ void Experience::keep_opening(int device, Seconds time) {
 Key Experience::input_key() {
     Key input = key("plans").add_word(command_line.value()).add(name(settings_.objective)).add_word(beginning_.value());
     add_figures(input, settings_.profile.figures);
+    if (settings_.gpu_memory) input.add_word(*settings_.gpu_memory);
     return input;
 }
 
@@ -155,5 +156,12 @@ energy::PlanMemory Experience::recall_plans(const Key &beginning) {
 }
 
 void Experience::keep_plans(const energy::PlanMemory &memory) { store(input_key(), true, memory.to_numbers()); }
+
+Joules Experience::recall_split_loss() {
+    const std::vector<double> loss = cache_.empty() ? std::vector<double>() : cache_.load(input_key().add("split"));
+    return Joules(!loss.empty() && loss[0] > 0 ? loss[0] : 0);
+}
+
+void Experience::keep_split_loss(Joules loss) { cache_.store(input_key().add("split"), std::array{loss.value()}); }
 
 } // namespace sprat::runtime

@@ -26,6 +26,10 @@ public:
     energy::PlanMemory recall_plans(const Key &beginning);
     void keep_plans(const energy::PlanMemory &memory);
 
+    /// What splitting lost in the latest run of this input that tried it.
+    Joules recall_split_loss();
+    void keep_split_loss(Joules loss);
+
     void finish() { cache_.save(); }
 
 private:

@@ -100,21 +100,33 @@ int Placement::place_split(Operation &call) {
     return place_unsplit(call);
 }
 
-/// Under `split` it goes where it costs least, with what it has to fetch.
+/// Under `split` it goes where it costs least with what it has to fetch, until fetching would have paid.
 int Placement::place_unsplit(Operation &call) {
     call.way = Way::Whole;
     if (automatic()) return auto_->gpu();
     if (!sharing_.has_gpu()) return host;
-    const auto cost_on = [&](int device) {
+    struct Choice {
+        int device;
+        Joules running, fetching;
+    };
+    const auto choice = [&](int device) {
         const int link = gpu_index(device == host ? sharing_.devices().back() : device);
         const energy::Bytes lacking(static_cast<double>(lacking_bytes(call, device)));
-        return call_cost(device, call, *call.record, call.length, tariff()) +
-               power_.transfer_cost(link, lacking, tariff());
+        return Choice{device, call_cost(device, call, *call.record, call.length, tariff()),
+                      power_.transfer_cost(link, lacking, tariff())};
     };
-    int best = host;
-    for (const int gpu : sharing_.devices().subspan(1))
-        if (can_run(gpu, *call.kernel, *call.record) && cost_on(gpu) < cost_on(best)) best = gpu;
-    return best;
+    Choice nearest = choice(host), cheapest = nearest;
+    for (const int gpu : sharing_.devices().subspan(1)) {
+        if (!can_run(gpu, *call.kernel, *call.record)) continue;
+        const Choice there = choice(gpu);
+        if (there.running + there.fetching < nearest.running + nearest.fetching) nearest = there;
+        if (there.running < cheapest.running) cheapest = there;
+    }
+    Joules &passed_up = call.record->division.passed_up;
+    passed_up += nearest.running - cheapest.running;
+    if (passed_up < cheapest.fetching - nearest.fetching) return nearest.device;
+    passed_up = {};
+    return cheapest.device;
 }
 
 bool Placement::divides(const Operation &fill_or_copy) const {
@@ -134,12 +146,25 @@ void Placement::after_split(const Operation &call) {
     if (automatic()) auto_->after_split(call);
 }
 
-bool Placement::wants_chunks(const Operation &call) {
-    if (settings_.policy == Policy::Aed) return false;
-    return automatic() ? auto_->wants_chunks(call) : runs_in_chunks(call);
+void Placement::note_no_room(const Operation &call) {
+    if (automatic()) auto_->note_no_room(call);
+}
+
+bool Placement::wants_chunks(const Operation &call) const {
+    return settings_.policy != Policy::Aed && runs_in_chunks(call) && (!automatic() || auto_->wants_chunks(call));
+}
+
+void Placement::after_chunks(const Operation &call, Seconds taken) {
+    if (automatic()) return auto_->after_chunks(call, taken);
+    // Finding again that it does not fit would cost an upload, so that is done only now and then.
+    constexpr long calls_between_tries = 64;
+    KernelRecord::Division &division = call.record->division;
+    division.cramped_length =
+        division.chunked % calls_between_tries == 0 ? std::numeric_limits<long>::max() : call.length;
 }
 
 void Placement::chunks_failed(const Operation &call) {
+    call.record->division.cramped_length = std::numeric_limits<long>::max();
     if (automatic()) auto_->chunks_failed(call);
 }
 
@@ -178,6 +203,7 @@ int Placement::place(Operation &call, KernelRecord &record, long length) {
         }
     }
     ++calls_;
+    if (length >= record.division.cramped_length) call.way = Way::Chunks;
     return can_run(current_, kernel, record) ? current_ : host;
 }
 
@@ -298,7 +324,7 @@ void Placement::forget(Stream &stream) {
 }
 
 void Placement::out_of_memory(int device, const char *call, const std::string &why) {
-    if (!std::exchange(candidates_[device].short_of_memory, true))
+    if (candidates_[device].turned_away.insert(call).second && notes_.size() < most_notes)
         notes_.push_back(text(call, " ran on the CPU instead: ", why));
 }
 

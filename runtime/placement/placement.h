@@ -5,6 +5,8 @@
 #include "runtime/calls/operands.h"
 #include "runtime/placement/auto_policy.h"
 
+#include <set>
+
 namespace sprat::runtime {
 
 /// A move of the program, as the report shows it.
@@ -48,8 +50,11 @@ public:
     /// The device for a call that cannot be split after all.
     int place_unsplit(Operation &call);
 
-    /// Whether a call that has no room on its GPU should run there in chunks.
-    bool wants_chunks(const Operation &call);
+    /// The call's GPU has none for it.
+    void note_no_room(const Operation &call);
+    /// Whether such a call should run there in chunks.
+    [[nodiscard]] bool wants_chunks(const Operation &call) const;
+    void after_chunks(const Operation &call, Seconds taken);
     void chunks_failed(const Operation &call);
 
     void after_call(const Operation &call, KernelRecord &record, int device, long length,
@@ -84,8 +89,8 @@ private:
     /// A processor that the program might move to.
     struct Candidate {
         bool retired = false;
-        bool short_of_memory = false;
-        std::vector<Stream *> streams; ///< those with a region used since its tau was last 0
+        std::set<std::string_view> turned_away; ///< the calls that it has had no room for
+        std::vector<Stream *> streams;          ///< those with a region used since its tau was last 0
         Joules highest_tau;
     };
 

@@ -12,13 +12,18 @@ void Storage::allocate(Stream &stream, int memory) {
 }
 
 Footprint Storage::footprint(const View &view) {
-    Coherence &coherence = view.stream->coherence;
+    const Coherence &coherence = view.stream->coherence;
     const Footprint found = footprint_in(coherence.grid(), view.layout);
-    if (found.exact || !coherence.regrid_for(view.layout)) return found;
+    return found.exact || !regrid(view) ? found : footprint_in(coherence.grid(), view.layout);
+}
+
+bool Storage::regrid(const View &view) {
+    Coherence &coherence = view.stream->coherence;
+    if (!coherence.regrid_for(view.layout)) return false;
     ++view.stream->revision; // boxes of the old grid mean nothing now
     for (Stream::Copy &copy : view.stream->copies)
         if (!copy.used.empty()) copy.used.assign(coherence.whole());
-    return footprint_in(coherence.grid(), view.layout);
+    return true;
 }
 
 void Storage::bring(Stream &stream, int memory, const Box &box) {
@@ -63,6 +68,7 @@ void Storage::claim_beside_others(const View &view, int memory) {
 }
 
 void Storage::simplify(Stream &stream, int memory) {
+    if (untidy_ > 0) return;
     // The bounds only grow, so this ends, at the latest when `memory` owns the whole stream.
     std::optional<Box> taken;
     while (const std::optional<Box> crowded = stream.coherence.crowded()) {

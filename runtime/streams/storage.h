@@ -40,8 +40,22 @@ public:
     /// Bounds the number of boxes that say where the stream is valid, by moving some of it to `memory`.
     void simplify(Stream &stream, int memory);
 
+    /// While it lives nothing is simplified, since that would move data that launches may be using.
+    class [[nodiscard]] Untidy {
+    public:
+        explicit Untidy(Storage &storage) : storage_(storage) { ++storage_.untidy_; }
+        Untidy(const Untidy &) = delete;
+        Untidy &operator=(const Untidy &) = delete;
+        ~Untidy() { --storage_.untidy_; }
+
+    private:
+        Storage &storage_;
+    };
+
     /// The view as a box of its stream's grid, which may change to suit it.
     static Footprint footprint(const View &view);
+    /// Gives the grid the view's shape, if that is possible now.
+    static bool regrid(const View &view);
 
     /// A second buffer for the stream, to be passed to `swap` or else to `put_back`.
     Spare take_spare(Stream &stream, int memory);
@@ -56,6 +70,10 @@ public:
     }
     /// If it could not be made: gives the streams their old buffers back.
     void undo_swaps();
+    /// Whether that would bring back all that the stream held before the call.
+    [[nodiscard]] bool is_swapped(const Stream &stream) const {
+        return std::ranges::count(swaps_, &stream, &Swap::stream) > 0;
+    }
 
     /// Puts a wrapped stream's values in the memory that it borrowed.
     void write_back(Stream &stream);
@@ -84,6 +102,7 @@ private:
     std::vector<std::byte> zero_element_;
     std::vector<Swap> swaps_; ///< the pool might free their old buffers before the launch has read them
     long uses_ = 0;
+    int untidy_ = 0;
 };
 
 } // namespace sprat::runtime

@@ -44,6 +44,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--spratc", type=Path, default=ROOT / "build/bin/spratc")
     parser.add_argument("--flags", default="", help="for the compiler (default: --no-cuda, except with --gpu)")
     parser.add_argument("--gpu", action="store_true", help="compare this machine's GPU with its CPU")
+    parser.add_argument("--allow-whole", action="store_true", help="pass even if some machine ran no call in pieces")
     options = parser.parse_args()
     if not options.count or not options.jobs:
         parser.error("--count and --jobs must be at least 1")
@@ -104,7 +105,7 @@ def main() -> int:
                 path.unlink()
     print(f"{len(paths) - failed} passed, {failed} failed")
     print("Programs with calls in pieces:", ", ".join(f"{in_pieces[m]} on {m.name}" for m in machines))
-    untested = [machine.name for machine in machines if not in_pieces[machine]]
+    untested = [machine.name for machine in machines if not in_pieces[machine] and not options.allow_whole]
     if untested and not failed:
         print(f"FAIL: no report shows a call in pieces on {', '.join(untested)}")
     return 1 if failed or untested else 0

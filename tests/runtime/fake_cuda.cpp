@@ -29,19 +29,32 @@ Result count_object(int change) {
     return in_context();
 }
 
-Result enqueue(std::function<void()> work) {
-    fake->queue.push_back(std::move(work));
+FakeCuda::Line &line_of(Queue queue) { return queue ? *reinterpret_cast<FakeCuda::Line *>(queue) : fake->lines[0]; }
+FakeCuda::Mark &mark_of(Event event) { return *reinterpret_cast<FakeCuda::Mark *>(event); }
+FakeCuda::Mark end_of(Queue queue) { return {&line_of(queue), line_of(queue).end()}; }
+bool is_reached(FakeCuda::Mark mark) { return !mark.line || mark.place <= mark.line->executed; }
+
+bool is_idle() {
+    return std::ranges::all_of(fake->lines, [](const FakeCuda::Line &line) { return line.pending.empty(); });
+}
+
+Result enqueue(Queue queue, std::function<void()> work) {
+    line_of(queue).pending.push_back(std::move(work));
     ++fake->queued;
     return in_context();
 }
 
-Result run_until(long place) {
-    for (; fake->executed < place; ++fake->executed, fake->queue.pop_front()) fake->queue.front()();
+Result run_until(FakeCuda::Mark mark) {
+    for (; !is_reached(mark); ++mark.line->executed, mark.line->pending.pop_front()) mark.line->pending.front()();
     in_context();
     return fake->wait_result;
 }
 
-long &place_of(Event event) { return *reinterpret_cast<long *>(event); }
+Result poll(FakeCuda::Mark mark) {
+    if (is_reached(mark)) return in_context();
+    if (fake->runs_when_polled) run_until({mark.line, mark.line->executed + 1});
+    return not_ready;
+}
 
 char *inside(const std::map<Address, long> &blocks, Address address, size_t bytes) {
     auto block = blocks.upper_bound(address);
@@ -63,32 +76,32 @@ Address allocate_in(std::map<Address, long> &blocks, size_t bytes) {
 }
 
 Result free_in(std::map<Address, long> &blocks, Address address) {
-    run_until(fake->queued);
+    for (FakeCuda::Line &line : fake->lines) run_until({&line, line.end()});
     require(blocks.erase(address) == 1, "freed twice");
     std::free(reinterpret_cast<void *>(address));
     return count_object(-1);
 }
 
-Result enqueue_copy(void *to, const void *from, size_t bytes) {
-    return enqueue([=] { std::memcpy(to, from, bytes); });
+Result enqueue_copy(void *to, const void *from, size_t bytes, Queue queue) {
+    return enqueue(queue, [=] { std::memcpy(to, from, bytes); });
 }
 
-Result enqueue_copy_2d(const Copy2d &copy) {
+Result enqueue_copy_2d(const Copy2d &copy, Queue queue) {
     const auto start = [&](const Copy2d::End &end) {
         require(end.pitch >= copy.row_bytes && end.pitch <= static_cast<size_t>(fake->max_pitch), "bad pitch");
         const size_t span = (copy.rows - 1) * end.pitch + copy.row_bytes;
         return end.side == Side::Host ? pinned(end.host, span) : on_device(end.device, span);
     };
     fake->copies_on_device += copy.from.side == copy.to.side;
-    return enqueue([copy, to = start(copy.to), from = start(copy.from)] {
+    return enqueue(queue, [copy, to = start(copy.to), from = start(copy.from)] {
         for (size_t row = 0; row < copy.rows; ++row)
             std::memcpy(to + row * copy.to.pitch, from + row * copy.from.pitch, copy.row_bytes);
     });
 }
 
-template <class T> Result set_2d(Address address, size_t pitch, T value, size_t width, size_t rows, Queue) {
+template <class T> Result set_2d(Address address, size_t pitch, T value, size_t width, size_t rows, Queue queue) {
     require(address % sizeof(T) == 0 && pitch % sizeof(T) == 0, "misaligned fill");
-    return enqueue([=, to = on_device(address, (rows - 1) * pitch + width * sizeof(T))] {
+    return enqueue(queue, [=, to = on_device(address, (rows - 1) * pitch + width * sizeof(T))] {
         for (size_t row = 0; row < rows; ++row) std::fill_n(reinterpret_cast<T *>(to + row * pitch), width, value);
     });
 }
@@ -106,19 +119,20 @@ FakeCuda::Launch copy_launch(const KernelNode &node) {
     return copy;
 }
 
-Result enqueue_launch(FakeCuda::Launch launch) {
-    return enqueue([launch = std::move(launch)]() mutable {
+Result enqueue_launch(FakeCuda::Launch launch, Queue queue) {
+    return enqueue(queue, [launch = std::move(launch)]() mutable {
         launch.kernel->cpu[0](launch.block.data(), 0, tile_count(launch.block.domain()));
     });
 }
 
 Result launch(Function function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned x, unsigned y, unsigned z,
-              unsigned shared_bytes, Queue, void **arguments, void **extra) {
+              unsigned shared_bytes, Queue queue, void **arguments, void **extra) {
     if (--fake->refused_launch <= 0 && fake->refused_launch > -fake->refusals) return out_of_memory;
     ++fake->plain_launches;
     fake->block_widths.push_back(x);
-    fake->milliseconds[fake->queued] = fake->launch_milliseconds(x);
-    return enqueue_launch(copy_launch({function, {grid_x, grid_y, grid_z}, {x, y, z}, shared_bytes, arguments, extra}));
+    line_of(queue).milliseconds[line_of(queue).end()] = fake->launch_milliseconds(x);
+    return enqueue_launch(copy_launch({function, {grid_x, grid_y, grid_z}, {x, y, z}, shared_bytes, arguments, extra}),
+                          queue);
 }
 
 template <class Handle> Handle new_handle() { return reinterpret_cast<Handle>(&fake->handles.emplace_back()); }
@@ -171,9 +185,8 @@ void add_graphs(Driver &driver) {
         return ++fake->node_updates, success;
     };
     driver.executable_launch = [](Executable executable, Queue queue) {
-        require(queue == reinterpret_cast<Queue>(fake), "another queue");
         if (refuses_graph_call()) return out_of_memory;
-        for (const auto &launch : chain_of(fake->executables, executable).launches) enqueue_launch(launch);
+        for (const auto &launch : chain_of(fake->executables, executable).launches) enqueue_launch(launch, queue);
         return ++fake->graph_launches, success;
     };
     driver.graph_destroy = [](Graph graph) { return destroy_in(fake->graphs, graph); };
@@ -201,7 +214,7 @@ void add_devices(Driver &driver) {
         return fake->module_result ? fake->module_result : count_object(1);
     };
     driver.module_unload = [](Module) {
-        require(fake->graphs.empty() && fake->executables.empty() && fake->queue.empty(), "its code is in use");
+        require(fake->graphs.empty() && fake->executables.empty() && is_idle(), "its code is in use");
         return count_object(-1);
     };
     driver.module_function = [](Function *function, Module module, const char *) {
@@ -213,28 +226,26 @@ void add_devices(Driver &driver) {
 
 void add_waits(Driver &driver) {
     driver.queue_create = [](Queue *queue, unsigned) {
-        return *queue = reinterpret_cast<Queue>(fake), count_object(1);
+        return *queue = reinterpret_cast<Queue>(&fake->lines.emplace_back()), count_object(1);
     };
     driver.queue_destroy = [](Queue) { return count_object(-1); };
-    driver.queue_query = [](Queue) {
-        ++fake->queries;
-        if (fake->queue.empty()) return in_context();
-        if (fake->runs_when_polled) run_until(fake->executed + 1);
-        return not_ready;
+    driver.queue_query = [](Queue queue) { return ++fake->queries, poll(end_of(queue)); };
+    driver.queue_wait = [](Queue queue) { return run_until(end_of(queue)); };
+    driver.queue_follow = [](Queue queue, Event event, unsigned) {
+        return enqueue(queue, [mark = mark_of(event)] { run_until(mark); });
     };
-    driver.queue_wait = [](Queue) { return run_until(fake->queued); };
-    driver.queue_follow = [](Queue, Event, unsigned) { return in_context(); }; // all queues are one here
     driver.event_create = [](Event *event, unsigned) {
         return *event = reinterpret_cast<Event>(&fake->events.emplace_back()), count_object(1);
     };
     driver.event_destroy = [](Event) { return count_object(-1); };
-    driver.event_record = [](Event event, Queue) { return place_of(event) = fake->queued, in_context(); };
-    driver.event_query = [](Event event) { return place_of(event) <= fake->executed ? in_context() : not_ready; };
-    driver.event_wait = [](Event event) { return run_until(place_of(event)); };
+    driver.event_record = [](Event event, Queue queue) { return mark_of(event) = end_of(queue), in_context(); };
+    driver.event_query = [](Event event) { return poll(mark_of(event)); };
+    driver.event_wait = [](Event event) { return run_until(mark_of(event)); };
     driver.event_milliseconds = [](float *time, Event start, Event stop) {
+        const auto [line, end] = mark_of(stop);
         *time = 0;
-        for (long place = place_of(start); place < place_of(stop); ++place) *time += fake->milliseconds[place];
-        return place_of(stop) <= fake->executed ? in_context() : not_ready;
+        for (long place = mark_of(start).place; place < end; ++place) *time += line->milliseconds[place];
+        return is_reached({line, end}) ? in_context() : not_ready;
     };
 }
 
@@ -251,22 +262,22 @@ void add_memory(Driver &driver) {
         return *data = reinterpret_cast<void *>(allocate_in(fake->pinned_memory, bytes)), success;
     };
     driver.pinned_free = [](void *data) { return free_in(fake->pinned_memory, address_of(data)); };
-    driver.upload = [](Address to, const void *from, size_t n, Queue) {
-        return enqueue_copy(on_device(to, n), pinned(from, n), n);
+    driver.upload = [](Address to, const void *from, size_t n, Queue queue) {
+        return enqueue_copy(on_device(to, n), pinned(from, n), n, queue);
     };
-    driver.download = [](void *to, Address from, size_t n, Queue) {
-        return enqueue_copy(pinned(to, n), on_device(from, n), n);
+    driver.download = [](void *to, Address from, size_t n, Queue queue) {
+        return enqueue_copy(pinned(to, n), on_device(from, n), n, queue);
     };
-    driver.copy = [](Address to, Address from, size_t n, Queue) {
-        return ++fake->copies_on_device, enqueue_copy(on_device(to, n), on_device(from, n), n);
+    driver.copy = [](Address to, Address from, size_t n, Queue queue) {
+        return ++fake->copies_on_device, enqueue_copy(on_device(to, n), on_device(from, n), n, queue);
     };
-    driver.copy_2d = [](const Copy2d *copy, Queue) {
+    driver.copy_2d = [](const Copy2d *copy, Queue queue) {
         const bool refused = fake->refuses_odd_pitches && copy->from.side == copy->to.side && copy->to.pitch % 512 != 0;
-        return refused ? invalid_value : enqueue_copy_2d(*copy);
+        return refused ? invalid_value : enqueue_copy_2d(*copy, queue);
     };
     driver.copy_2d_unaligned = [](const Copy2d *copy) {
-        require(fake->queue.empty(), "the default queue does not wait for a non-blocking one");
-        return enqueue_copy_2d(*copy);
+        require(fake->lines[1].pending.empty(), "the default queue does not wait for a non-blocking one");
+        return enqueue_copy_2d(*copy, nullptr);
     };
     driver.set_8 = set<unsigned char>;
     driver.set_32 = set<unsigned>;

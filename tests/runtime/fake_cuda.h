@@ -9,7 +9,8 @@
 namespace sprat::test {
 
 /// A CUDA driver whose GPU is as late as it may be: queued work runs only when something waits for it, so a missing
-/// wait gives wrong data. It throws std::logic_error at misuse. Only one exists at a time.
+/// wait, by the host or by another queue, gives wrong data. It throws std::logic_error at misuse. Only one exists at a
+/// time.
 struct FakeCuda {
     FakeCuda();
     ~FakeCuda();
@@ -24,8 +25,9 @@ struct FakeCuda {
     bool refuses_odd_pitches = false, pins = true;
     int refused_launch = 0, refusals = 0; ///< the first, counted from 1, and how many in a row
     bool has_graphs = true;
-    int refused_graph_call = 0;    ///< counted from 1, among those that make, change or launch graphs
-    bool runs_when_polled = false; ///< each query of the queue runs one piece of work, and says it is not ready
+    int refused_graph_call = 0; ///< counted from 1, among those that make, change or launch graphs
+    bool runs_when_polled =
+        false; ///< each query of a queue or an event runs one piece of work, and says it is not ready
 
     /// How long a launch takes, by the width of its blocks.
     std::function<float(unsigned width)> launch_milliseconds = [](unsigned) { return 0.001F; };
@@ -42,10 +44,22 @@ struct FakeCuda {
     long graph_calls = 0, instantiations = 0, graph_launches = 0, node_updates = 0;
     int live_objects = 0; ///< queues, events, modules and allocations
     std::map<cuda::Address, long> device_memory, pinned_memory;
-    std::deque<std::function<void()>> queue;
-    long queued = 0, executed = 0;
-    std::deque<long> events;            ///< each event's place in the queue
-    std::map<long, float> milliseconds; ///< that the work at each place takes
+    long queued = 0; ///< in all queues
+
+    struct Line {
+        std::deque<std::function<void()>> pending;
+        long executed = 0;
+        std::map<long, float> milliseconds; ///< that the work at each place takes
+
+        [[nodiscard]] long end() const { return executed + std::ssize(pending); }
+    };
+    /// A place in a queue.
+    struct Mark {
+        Line *line = nullptr;
+        long place = 0;
+    };
+    std::deque<Line> lines{1}; ///< the default queue, and then the others
+    std::deque<Mark> events;
 
     struct Launch {
         const SpratKernel *kernel;

@@ -67,7 +67,7 @@ TEST(Settings, AGpusMemoryHasAnOptionalUnit) {
     EXPECT_EQ(bytes(""), std::nullopt);
     EXPECT_EQ(bytes("5000"), 5000);
     EXPECT_EQ(bytes(" 3 k"), 3072);
-    EXPECT_EQ(bytes("40G"), 40L << 30);
+    for (const char *value : {"40G", "40GB", "40 GiB"}) EXPECT_EQ(bytes(value), 40L << 30);
     for (const char *value : {"0", "-1", "1.5G", "G", "2T", "9999999999999G"})
         EXPECT_THAT(error_of([&] { bytes(value); }), HasSubstr("followed by K, M or G"));
 }

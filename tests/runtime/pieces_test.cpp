@@ -109,6 +109,25 @@ TEST(Split, AKernelThatCannotBeSplitRunsWholeAndIsNamed) {
     EXPECT_THAT(report.notes, Contains("kernel stubborn ran whole: it says so"));
 }
 
+TEST(Split, AReshapeIsCutAlongItsOwnRows) {
+    Program program(Policy::Split, machine());
+    const SpratStream flat = program.counting({rows * columns});
+    const Words expected = crossed(program.values(flat), 1);
+    const SpratStream grid = program.runtime.reshape(flat, Longs{rows, columns});
+    program.call(cross, {grid, grid});
+    EXPECT_EQ(program.values(flat), expected);
+    EXPECT_THAT(program.runtime.finish().notes, Contains(HasSubstr("was split")));
+}
+
+TEST(Split, WholeCallsMoveToTheQuickerProcessorOnceThatWouldHavePaid) {
+    SpratKernel whole = variant_of(mix, "stubborn");
+    whole.unsplit = "it says so";
+    Program program(Policy::Split, machine("1e-8", "", "1e6"));
+    const SpratStream a = program.counting({rows, columns});
+    for (int call = 0; call < 40; ++call) program.call(whole, {Word{1}, a, a});
+    EXPECT_GT(program.runtime.finish().kernels[0].uses[1].calls, 25);
+}
+
 TEST(Split, WithNoGpuEverythingRunsOnTheCpu) {
     EXPECT_THAT(sweep(Policy::Split, machine("1e-6", "count = 0"), 3).notes, Contains(HasSubstr("ran on the CPU")));
 }
@@ -139,6 +158,17 @@ TEST(AutoSplit, IsDroppedWhereHalosCostMoreThanItSaves) {
     const double best = sweep(Policy::Gpu, profile, 600).seconds;
     EXPECT_GT(sweep(Policy::Split, profile, 600).seconds, 1.5 * best);
     EXPECT_LT(sweep(Policy::Auto, profile, 600).seconds, 1.05 * best);
+}
+
+TEST(AutoSplit, IsNotTriedAgainInALaterRunOnceItHasLost) {
+    const TemporaryFolder cache;
+    Settings settings = settings_with(Policy::Auto, machine("0.3e-6", "link_seconds = 0.02"));
+    settings.cache_folder = cache.path;
+    const auto notes = [&] {
+        return sweep(settings, find_hardware(settings), 100, [](Program &, const SpratStream &) {}).notes;
+    };
+    EXPECT_THAT(notes(), Contains(HasSubstr("was split")));
+    EXPECT_THAT(notes(), Not(Contains(HasSubstr("was split"))));
 }
 
 TEST(AutoSplit, IsDroppedWhereWholeCallsKeepFetchingTheRows) {
@@ -179,6 +209,51 @@ TEST(Chunks, AGpuIsAskedForNoMoreThanTheSettingAllows) {
         EXPECT_THAT(taken, testing::AllOf(testing::Gt(0), testing::Le(bytes / 2)));
     });
     EXPECT_THAT(report.notes, Contains(HasSubstr("in chunks in 3 calls")));
+}
+
+TEST(Chunks, AutoDropsThemOnceTheyProveSlowerThanTheCpu) {
+    const std::string profile = machine("1e-8", "memory_bytes = 4000\nlink_seconds = 1e-3", "1e9");
+    EXPECT_LT(sweep(Policy::Auto, profile, 100).seconds, 1.5 * sweep(Policy::Cpu, profile, 100).seconds);
+}
+
+TEST(Chunks, AStreamThatFitsWithoutItsSpareIsUploadedOnce) {
+    Program program(Policy::Gpu, machine("1e-6", text("memory_bytes = ", bytes * 3 / 2)), 1);
+    const SpratStream a = program.counting({rows, columns});
+    for (int call = 0; call < 20; ++call) program.call(cross, {a, a});
+    EXPECT_LT(program.runtime.finish().devices[1].bytes_in, 24 * bytes);
+}
+
+TEST(Chunks, AGpuIsNotEmptiedAgainAndAgainForACallThatCannotRunInThem) {
+    Program program(Policy::Gpu, machine("1e-6", "memory_bytes = 40000"), 1);
+    const SpratStream small = program.counting({1, 8}), wide = program.counting({2, rows * columns});
+    for (int round = 0; round < 10; ++round) {
+        program.call(mix, {Word{1}, small, small});
+        program.call(move, {wide, wide});
+    }
+    EXPECT_THAT(program.runtime.finish().notes, Contains(HasSubstr("to the host 2 times")));
+}
+
+TEST(Chunks, ASweepInPlaceOutlivesAFaultAtAnyMoment) {
+    for (int transfer = 1; transfer < 10; ++transfer) {
+        Program program(Policy::Gpu, machine("1e-6", text("memory_bytes = 40000\nfault_at_transfer = ", transfer)), 1);
+        Words grid(rows * columns);
+        std::iota(grid.begin(), grid.end(), 1);
+        const Words expected = crossed(grid, 1);
+        const SpratStream a =
+            program.runtime.make(Origin::Wrapped, here, sizeof(Word), Longs{rows, columns}, grid.data());
+        program.call(cross, {a, a});
+        EXPECT_EQ(program.values(a), expected) << transfer;
+    }
+}
+
+TEST(Overlap, AFaultDuringTheUploadLosesNothing) {
+    constexpr long length = 1L << 23;
+    Words values(length, 2);
+    Program program(Policy::Gpu, machine("1e-12", "fault_at_transfer = 2", "1e12"));
+    const SpratStream a = program.runtime.make(Origin::Wrapped, here, sizeof(Word), Longs{length}, values.data());
+    program.call(mix, {Word{1}, program.alloc({length}), a});
+    program.runtime.free(here, a);
+    EXPECT_EQ(std::ranges::count(values, 7), length);
 }
 
 TEST(Overlap, AKernelStartsWhileItsInputIsUploaded) {

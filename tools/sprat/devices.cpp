@@ -45,10 +45,13 @@ Rows meter_rows(runtime::Machine &machine) {
 
 Rows setting_rows(const runtime::Settings &settings) {
     const std::string &path = settings.profile.path;
-    return {{"policy", std::string(name(settings.policy))},
-            {"objective", std::string(name(settings.objective))},
-            {"profile", path.empty() ? "none found, so every figure is a built-in estimate" : path},
-            {"cache", settings.cache_folder.empty() ? "off" : settings.cache_folder}};
+    Rows rows{{"policy", std::string(name(settings.policy))},
+              {"objective", std::string(name(settings.objective))},
+              {"profile", path.empty() ? "none found, so every figure is a built-in estimate" : path},
+              {"cache", settings.cache_folder.empty() ? "off" : settings.cache_folder}};
+    if (settings.gpu_memory)
+        rows.push_back({"GPU memory", "at most " + runtime::bytes_text(static_cast<double>(*settings.gpu_memory))});
+    return rows;
 }
 
 Rows figure_rows(const energy::Figures &figures, int gpus) {
