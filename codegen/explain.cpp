@@ -82,6 +82,9 @@ std::string explain(const Plan &plan, const std::optional<std::string> &gpu_abse
         text += "  split: " + when_split(kernel) + "\n" + whole_gathers(kernel) + irregular_lines(kernel);
         for (const Remark &remark : plan.remarks_on(kernel)) text += "  " + remark.text + "\n";
     }
+    for (const ir::Kernel &task : plan.tasks)
+        text += fmt::format("{}:{}: kernel {}, a task\n  runs only through its variants, whole and never fused\n",
+                            *task.location.file, task.location.line, task.name);
     return text;
 }
 

@@ -157,6 +157,7 @@ std::string cpp_source(const Plan &plan, const std::optional<std::string> &gpu_a
             write_cpu_kernel(plan, kernel, gpu_absent, out);
     }
     for (const ir::Sort &sort : plan.sorts) write_cpu_sort(plan, sort, gpu_absent, out);
+    for (std::size_t task = 0; task < plan.tasks.size(); ++task) write_task(plan.tasks[task], task, out);
     return std::move(out).text();
 }
 

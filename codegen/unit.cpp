@@ -69,6 +69,7 @@ Plan make_plan(const ir::Program &program, const Options &options) {
         plan.add(plan_kernel(kernel, options));
     }
     plan.sorts = program.sorts;
+    plan.tasks = program.tasks;
     for (const ir::Sort &sort : plan.sorts) symbols += sort.symbol();
     plan.prefix = fmt::format("sprat_{:016x}", llvm::xxh3_64bits(symbols));
     if (options.optimise && options.fuse) propose(program.sequences, plan);

@@ -31,6 +31,7 @@ struct Plan {
     std::deque<KernelPlan> kernels; ///< Each after those that it combines with or stands for
     std::vector<Proposal> proposals;
     std::vector<ir::Sort> sorts;
+    std::vector<ir::Kernel> tasks;
     std::map<std::size_t, std::vector<Remark>> remarks; ///< For each kernel
 
     std::string entry_of(const KernelPlan &kernel) const { return prefix + "_" + kernel.identifier; }

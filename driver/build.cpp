@@ -10,6 +10,7 @@
 #include "driver/messages.h"
 #include "driver/nvcc_words.h"
 #include "driver/paths.h"
+#include "driver/variants/imports.h"
 #include "frontend/frontend.h"
 #include "ir/printer.h"
 
@@ -52,19 +53,25 @@ void Build::publish() {
     outputs_.publish();
 }
 
+void Build::note_cpu_only() {
+    if (request_.cuda && request_.goal != Goal::Emit && !std::exchange(said_cpu_only_, true))
+        print_note(*tools_.why_no_cuda() + ", so kernels are built for the CPU alone; --no-cuda asks for that quietly");
+}
+
 std::optional<Build::Translated> Build::translate(const Input &source) {
     codegen::initialise_llvm();
     const SideFiles &beside = side_files_.emplace_back(request_, source, scratch_.file(".o"));
     std::optional<frontend::Unit> unit =
         frontend::translate({source.text, tools_.clang(), tools_.include_folder(),
-                             tools_.clang_flags(source, list_of_reads(&source), beside)});
+                             tools_.clang_flags(source, list_of_reads(&source), beside), [this] { return tools_.cuda() != nullptr; }});
     if (!unit) return std::nullopt;
+    llvm::append_range(variants_, unit->interface.variants);
+    if (has_cuda(variants_) && !tools_.cuda()) note_cpu_only();
     if (request_.goal != Goal::Emit) add_interface(*unit);
     codegen::Plan plan = codegen::make_plan(unit->program, request_.kernels);
     std::optional<std::string> gpu_absent = plan.has_gpu_code() ? tools_.why_no_cuda() : std::nullopt;
     if (gpu_absent && request_.cuda) {
-        if (request_.goal != Goal::Emit && !std::exchange(said_cpu_only_, true))
-            print_note(*gpu_absent + ", so kernels are built for the CPU alone; --no-cuda asks for that quietly");
+        note_cpu_only();
         gpu_absent = "when it was built, " + *gpu_absent;
     }
     if (request_.explain) write_text("-", codegen::explain(plan, gpu_absent));
@@ -140,7 +147,7 @@ Build::Objects Build::start_compiling(const Translated &translated) {
             codegen::write_data_object(image, plan.gpu_image_symbol(), object);
         });
     }
-    if (!plan.kernels.empty() || !plan.sorts.empty()) {
+    if (!plan.kernels.empty() || !plan.sorts.empty() || !plan.tasks.empty()) {
         const std::string source = codegen::cpp_source(plan, translated.gpu_absent);
         for (const codegen::InstructionSet &target : codegen::instruction_sets)
             start([&](const fs::path &object) {
@@ -156,12 +163,48 @@ std::optional<Build::Objects> Build::start_compiling(const Input &source) {
         const std::optional<Translated> translated = translate(source);
         return translated ? std::optional(start_compiling(*translated)) : std::nullopt;
     }
+    return start_compiling_foreign(source);
+}
+
+Build::Objects Build::start_compiling_foreign(const Input &source) {
     const fs::path object =
         request_.goal == Goal::Objects ? outputs_.draft(output_for(request_, source)) : scratch_.file(".o");
-    const codegen::Command command = tools_.compile_command(source, object, list_of_reads(&source),
+    Input compiled = source;
+    if (may_be_left_out(source) && !tools_.cuda()) {
+        note_cpu_only();
+        compiled = {InputKind::C, scratch_.file(".c")};
+        write_text(compiled.text, "typedef int left_out;\n");
+    }
+    const codegen::Command command = tools_.compile_command(compiled, object, list_of_reads(&source),
                                                             side_files_.emplace_back(request_, source, object));
-    jobs_.start([&] { return codegen::run_command(command); });
-    return Objects{object};
+    const fs::path epilogue = variants_.empty() ? fs::path() : scratch_.file_named("signatures.cu");
+    jobs_.start([&] {
+        return codegen::run_command(command) &&
+               (variants_.empty() ||
+                check_signatures(variants_, object, compiled.kind, epilogue, tools_.check_command(compiled, epilogue)));
+    });
+    return {object};
+}
+
+/// Gives each input's words for the linker. Variants are declared in .sprat files, so those come first.
+std::optional<std::vector<Build::Objects>> Build::start_compiling_all() {
+    Notes notes;
+    for (const Input &input : request_.inputs)
+        if (input.kind == InputKind::LinkerFile) notes.add_from(input.text);
+    for (const frontend::Interface &interface : notes.interfaces) llvm::append_range(variants_, interface.variants);
+
+    std::vector<Objects> all(request_.inputs.size());
+    for (const bool is_sprat : {true, false}) {
+        for (std::size_t index = 0; index < all.size(); ++index) {
+            const Input &input = request_.inputs[index];
+            if ((input.kind == InputKind::Sprat) != is_sprat) continue;
+            if (request_.goal == Goal::Archive && input.kind == InputKind::LinkerFlag) continue;
+            const std::optional<Objects> objects = input.is_source() ? start_compiling(input) : Objects{input.text};
+            if (!objects) return std::nullopt;
+            all[index] = *objects;
+        }
+    }
+    return all;
 }
 
 void Build::write_header(const Notes &notes) {
@@ -187,21 +230,31 @@ bool Build::make_program(const fs::path &program) {
     const fs::path draft = outputs_.draft(program);
     std::vector<std::string> for_linker;
     const bool is_archive = request_.goal == Goal::Archive;
-    for (const Input &input : request_.inputs) {
-        if (is_archive && input.kind == InputKind::LinkerFlag) continue;
-        const std::optional<Objects> objects = input.is_source() ? start_compiling(input) : Objects{input.text};
-        if (!objects) return false;
-        for_linker.insert(for_linker.end(), objects->begin(), objects->end());
-    }
-    if (!jobs_.finish()) return false;
+    const std::optional<std::vector<Objects>> all = start_compiling_all();
+    if (!all || !jobs_.finish()) return false;
+    for (const Objects &objects : *all) llvm::append_range(for_linker, objects);
     if (is_archive || request_.goal == Goal::Library) {
         Contents contents(is_archive ? Contents::Kind::Archive : Contents::Kind::Shared, for_linker, scratch_);
         write_header(contents.notes());
         for_linker = std::move(contents).with_guards();
     }
     if (is_archive) return write_archive(for_linker, draft), true;
+    return link(std::move(for_linker), draft);
+}
+
+bool Build::link(std::vector<std::string> for_linker, const fs::path &program) {
+    const bool has_cuda_variants = has_cuda(variants_);
+    if (has_cuda_variants && tools_.cuda()) {
+        codegen::initialise_llvm();
+        import_cuda_libraries(for_linker, tools_.cuda()->library_folders(), scratch_.file(".o"));
+    } else if (has_cuda_variants) {
+        std::erase_if(for_linker, names_cuda_library);
+        std::erase_if(variants_, [](const auto &variant) { return variant.is_cuda; });
+    }
     for_linker.insert(for_linker.begin(), {"-Xlinker", "--dependency-file=" + list_of_reads(nullptr).string()});
-    return codegen::run_command(tools_.link_command(for_linker, draft));
+    if (codegen::run_command(tools_.link_command(for_linker, program, has_cuda_variants))) return true;
+    report_unlinked(variants_, for_linker);
+    return false;
 }
 
 } // namespace sprat::driver

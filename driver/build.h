@@ -3,6 +3,7 @@
 #include "driver/jobs.h"
 #include "driver/outputs.h"
 #include "driver/toolchain.h"
+#include "driver/variants/foreign.h"
 
 namespace sprat::codegen {
 struct CppCompilation;
@@ -33,6 +34,10 @@ private:
     std::string text_of(const Translated &translated);
     std::optional<Objects> start_compiling(const Input &source);
     Objects start_compiling(const Translated &translated);
+    Objects start_compiling_foreign(const Input &source);
+    std::optional<std::vector<Objects>> start_compiling_all();
+    bool link(std::vector<std::string> for_linker, const std::filesystem::path &program);
+    void note_cpu_only();
     void compile_cuda(const codegen::Plan &plan, codegen::CudaOutput kind, const std::filesystem::path &source,
                       const std::filesystem::path &output);
     void write_header(const Notes &notes);
@@ -47,6 +52,7 @@ private:
     /// Where a tool lists the files that it read, with the source that it compiled, or null for the linker.
     std::vector<std::pair<const Input *, std::filesystem::path>> lists_of_reads_;
     std::vector<SideFiles> side_files_;
+    Variants variants_; ///< of the .sprat files and objects so far
     bool said_cpu_only_ = false;
 };
 

@@ -41,13 +41,19 @@ std::vector<std::string> Toolchain::dependency_flags(const fs::path &list) const
     return {std::ranges::count(request_.dependency_flags, "-MMD") > 0 ? "-MMD" : "-MD", "-MF", list, "-MT", "object"};
 }
 
-std::vector<std::string> Toolchain::clang_flags(const Input &source, const fs::path &list_of_reads,
-                                                const SideFiles &beside) const {
+std::vector<std::string> Toolchain::language_flags(const Input &source) const {
     std::vector<std::string> flags{request_.optimisation, "-fPIC", "-ffp-contract=off"};
     for (const auto &more : {request_.preprocessor_flags, request_.host_flags, request_.sanitizer_flags,
-                             source.kind == InputKind::Cpp ? request_.cpp_flags : request_.c_flags,
-                             dependency_flags(list_of_reads), beside.clang_flags()})
+                             source.kind == InputKind::Cpp ? request_.cpp_flags : request_.c_flags})
         append(flags, more);
+    return flags;
+}
+
+std::vector<std::string> Toolchain::clang_flags(const Input &source, const fs::path &list_of_reads,
+                                                const SideFiles &beside) const {
+    std::vector<std::string> flags = language_flags(source);
+    append(flags, dependency_flags(list_of_reads));
+    append(flags, beside.clang_flags());
     return flags;
 }
 
@@ -76,6 +82,22 @@ Command Toolchain::compile_command(const Input &source, const fs::path &object, 
     return command;
 }
 
+Command Toolchain::check_command(const Input &source, const fs::path &epilogue) {
+    std::vector<std::string> flags{"-I", include_folder_, "-include", fs::absolute(source.text)};
+    if (source.kind != InputKind::Cuda) {
+        Command command{clang_, source.kind == InputKind::Cpp ? "-xc++" : "-xc", "-fsyntax-only"};
+        for (const auto &more : {language_flags(source), flags, {"-w", epilogue}}) append(command, more);
+        return command;
+    }
+    flags.insert(flags.begin(), request_.preprocessor_flags.begin(), request_.preprocessor_flags.end());
+    const fs::path output = fs::path(epilogue).replace_filename("checked.ptx");
+    Command command = cuda()->object_command();
+    command.back() = "--ptx"; // for one architecture, with no host compiler after it
+    for (const auto &more : {request_.cpp_flags, words_for_nvcc(epilogue, flags, output), {"-w", "-o", output}})
+        append(command, more);
+    return command;
+}
+
 Command Toolchain::linker() const {
     Command command{clang_, "--driver-mode=g++"};
     if (fs::exists(clang_.parent_path() / "ld.lld")) command.emplace_back("-fuse-ld=lld");
@@ -100,7 +122,7 @@ std::vector<std::string> Toolchain::library_flags() const {
             "-Wl,--no-whole-archive"};
 }
 
-Command Toolchain::link_command(const std::vector<std::string> &inputs, const fs::path &program) {
+Command Toolchain::link_command(const std::vector<std::string> &inputs, const fs::path &program, bool has_cuda_variants) {
     Command command = linker();
     append(command, request_.goal == Goal::Library
                         ? library_flags()
@@ -114,7 +136,7 @@ Command Toolchain::link_command(const std::vector<std::string> &inputs, const fs
     const auto may_be_cuda = [](const Input &input) {
         return input.kind == InputKind::Cuda || input.kind == InputKind::LinkerFile;
     };
-    if (std::ranges::any_of(request_.inputs, may_be_cuda) && cuda()) append(command, cuda()->link_flags());
+    if ((has_cuda_variants || std::ranges::any_of(request_.inputs, may_be_cuda)) && cuda()) append(command, cuda()->link_flags());
     append(command, {"-Wl,--gc-sections,--as-needed", "-static-libstdc++", "-pthread", "-ldl", "-lm", "-o", program});
     return command;
 }

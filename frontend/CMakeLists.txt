@@ -1,6 +1,7 @@
 set(without_clang body/builder.cpp body/lints.cpp body/ranks.cpp symbol.cpp)
 sprat_component(frontend ${without_clang}
     diagnostics.cpp names.cpp nesting.cpp preprocess.cpp rewrite.cpp signatures.cpp tokens.cpp translate.cpp types.cpp
+    variants.cpp
     body/calls.cpp body/effects.cpp body/expressions.cpp body/kernel.cpp body/gathers.cpp body/library.cpp body/places.cpp body/statements.cpp body/variables.cpp
     host/bulk.cpp host/calls.cpp host/host.cpp host/sequences.cpp host/tree.cpp
     interface/describe.cpp interface/header_types.cpp)

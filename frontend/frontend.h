@@ -6,6 +6,7 @@
 #include <llvm/IR/LLVMContext.h>
 #include <llvm/IR/Module.h>
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -18,6 +19,7 @@ struct Options {
     std::string clang;              ///< The clang executable, from whose place Clang finds its own headers
     std::string include_folder;     ///< The folder that holds sprat/abi.h
     std::vector<std::string> flags; ///< As for cc: -I, -D, -U, -O, -g, -W, -MD, -MF, -MT, -fsanitize=, -fPIC
+    std::function<bool()> has_cuda = [] { return true; }; ///< Without it, CUDA variants are left out
 };
 
 /// One translation unit, split in two.

@@ -169,6 +169,55 @@ Names::Answer Names::answer(const question::Subscripted &subscripted, const Aski
     return {pointer};
 }
 
+const FunctionDecl *Names::kernel_function(IdentifierInfo *name) const {
+    const auto *found = ast_.getTranslationUnitDecl()->lookup(name).find_first<FunctionDecl>();
+    return found && !found->isInvalidDecl() ? found->getMostRecentDecl() : nullptr;
+}
+
+QualType Names::type_for_variant(const ParmVarDecl &parameter) const {
+    if (!stream_parameters_.contains(parameter.getTypeSpecStartLoc())) return parameter.getType().getUnqualifiedType();
+    return ast_.getTypeDeclType(cast<TypeDecl>(types_.from_prelude("SpratArray", Sema::LookupOrdinaryName)));
+}
+
+Names::Answer Names::answer(const question::VariantParameter &parameter, const Asking & /*asking*/) {
+    const FunctionDecl *kernel = kernel_function(parameter.kernel);
+    const bool is_known = kernel && parameter.index < kernel->getNumParams(); // or else an error has been reported
+    const QualType type = is_known ? type_for_variant(*kernel->getParamDecl(parameter.index)) : ast_.IntTy;
+    return {ast_.buildImplicitTypedef(type, types_.spelling(type))};
+}
+
+Names::Answer Names::answer(const question::Implementation &implementation, const Asking &asking) {
+    const FunctionDecl *kernel = kernel_function(implementation.kernel);
+    if (!kernel) return {function(asking, variadic(ast_.IntTy))};
+    const auto *context = cast<TypeDecl>(types_.from_prelude("SpratContext", Sema::LookupOrdinaryName));
+    std::vector<QualType> parameters{ast_.getPointerType(ast_.getTypeDeclType(context).withConst())};
+    for (const ParmVarDecl *parameter : kernel->parameters()) parameters.push_back(type_for_variant(*parameter));
+    const QualType type = ast_.getFunctionType(ast_.IntTy, parameters, {});
+
+    const std::string name = asking.name->getName().str();
+    NamedDecl *found = look_up(name, sema_.TUScope);
+    auto *declared = dyn_cast_or_null<FunctionDecl>(found);
+    if (!declared || !ast_.typesAreCompatible(declared->getType(), type)) {
+        if (found) {
+            std::string prototype = name;
+            type.getAsStringInternal(prototype, ast_.getPrintingPolicy());
+            if (diagnostics_.report(found->getLocation(), Diagnostic::VariantSignature,
+                                    {name, kernel->getName().str(), prototype}))
+                diagnostics_.note(asking.at, Diagnostic::VariantHere, {});
+        }
+        declared = function(asking, type);
+        declared->dropAttr<OverloadableAttr>();
+    }
+    variants_.push_back({declared, kernel, asking.at, implementation.is_cuda});
+    return {declared};
+}
+
+Names::Answer Names::answer(const question::Description &description, const Asking &asking) {
+    if (VarDecl *described = describe(description.kernel->getName().str(), asking.at)) return {described};
+    const QualType type = types_.prelude_struct("SpratKernel");
+    return {VarDecl::Create(ast_, ast_.getTranslationUnitDecl(), {}, {}, asking.name, type, nullptr, SC_Extern)};
+}
+
 /// After an error this gives a type to go on with.
 QualType Names::element_type(const Words &words, Scope *scope) {
     const SourceLocation at = words.front().getLocation();

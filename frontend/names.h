@@ -61,10 +61,25 @@ struct Effect {
 struct Subscripted {
     std::vector<GatherSubscript> subscripts;
 };
+/// The type in which a variant takes one of its kernel's parameters. `kernel` names the function that has its body.
+struct VariantParameter {
+    clang::IdentifierInfo *kernel;
+    unsigned index;
+};
+/// The function of a variant, which need not have been declared.
+struct Implementation {
+    clang::IdentifierInfo *kernel;
+    bool is_cuda;
+};
+/// What the runtime knows a kernel by. It is declared once the kernel's symbol is settled.
+struct Description {
+    clang::IdentifierInfo *kernel;
+};
 } // namespace question
 
 using Question = std::variant<question::Handle, question::Element, question::Call, question::Callable,
-                              question::Position, question::Effect, question::Subscripted>;
+                              question::Position, question::Effect, question::Subscripted, question::VariantParameter,
+ question::Implementation, question::Description>;
 
 class Names final : public clang::ExternalSemaSource {
 public:
@@ -86,6 +101,17 @@ public:
     const std::vector<ir::EdgeRule> *gather_edges(const clang::ParmVarDecl &parameter) const;
     bool takes_gather(const clang::Decl *function) const;
 
+    /// A function that has been named as a variant.
+    struct Variant {
+        const clang::FunctionDecl *function, *kernel;
+        clang::SourceLocation at;
+        bool is_cuda;
+    };
+    const std::vector<Variant> &variants() const { return variants_; }
+
+    /// Gives the variable that describes a kernel, or null if the kernel had an error.
+    std::function<clang::VarDecl *(const std::string &kernel, clang::SourceLocation at)> describe;
+
 private:
     struct Asking {
         clang::IdentifierInfo *name;
@@ -101,6 +127,12 @@ private:
     Answer answer(const question::Position &position, const Asking &asking);
     Answer answer(const question::Effect &effect, const Asking &asking);
     Answer answer(const question::Subscripted &subscripted, const Asking &asking);
+    Answer answer(const question::VariantParameter &parameter, const Asking &asking);
+    Answer answer(const question::Implementation &implementation, const Asking &asking);
+    Answer answer(const question::Description &description, const Asking &asking);
+
+    const clang::FunctionDecl *kernel_function(clang::IdentifierInfo *name) const;
+    clang::QualType type_for_variant(const clang::ParmVarDecl &parameter) const;
 
     clang::QualType element_type(const Words &words, clang::Scope *scope);
     clang::QualType named_type(const Words &words, clang::Scope *scope);
@@ -123,6 +155,7 @@ private:
     std::map<const clang::Decl *, grammar::EffectCall> effect_calls_;
     std::map<const clang::Decl *, GatherUse> gather_uses_;
     std::map<clang::SourceLocation, question::Element> stream_parameters_; ///< By the place of their type
+    std::vector<Variant> variants_;
 };
 
 std::string spelling(const Words &words);

@@ -1,8 +1,7 @@
 #include "frontend/rewrite.h"
 
 #include "frontend/symbol.h"
-#include "frontend/tokens.h"
-#include "grammar/syntax.h"
+#include "frontend/variants.h"
 
 namespace sprat::frontend {
 namespace {
@@ -12,11 +11,6 @@ using grammar::Range;
 using Tokens = Edits::Tokens;
 
 constexpr const char *unused = "__attribute__ ( ( __unused__ ) )";
-
-Tokens operator+(Tokens left, const Tokens &right) {
-    llvm::append_range(left, right);
-    return left;
-}
 
 Range only(Index index) { return {index, index + 1}; }
 
@@ -48,7 +42,7 @@ public:
           diagnostics_(diagnostics),
           syntax_(grammar::find_constructs(for_grammar(tokens, preprocessor.getSourceManager()))) {}
 
-    std::optional<Rewritten> run() && {
+    std::optional<Rewritten> run(const std::function<bool()> &has_cuda) && {
         for (const grammar::Mistake &mistake : syntax_.mistakes) report(mistake);
         index_types();
         for (const grammar::StreamType &type : syntax_.types) stream_type(type);
@@ -59,8 +53,12 @@ public:
         for (const grammar::GatherRead &read : syntax_.gather_reads) gather_read(read);
         for (const grammar::Call &call : syntax_.position_calls) position_call(call);
         for (const grammar::Call &call : syntax_.effect_calls) effect_call(call);
+        Tokens at_end;
+        for (const grammar::Variant &declared : syntax_.variants) llvm::append_range(at_end, variant(declared, has_cuda));
         if (has_failed_) return std::nullopt;
-        return Rewritten{edits_.apply(tokens_), std::move(heads_)};
+        Tokens rewritten = edits_.apply(tokens_);
+        rewritten.insert(rewritten.end() - 1, at_end.begin(), at_end.end());
+        return Rewritten{std::move(rewritten), std::move(heads_)};
     }
 
 private:
@@ -119,7 +117,7 @@ private:
 
     void kernel(const grammar::KernelHead &syntax) {
         const Index name = syntax.name;
-        KernelHead head{text(syntax.kind) == "reduce", syntax.is_static, {}};
+        KernelHead head{text(syntax.kind) == "reduce", text(syntax.kind) == "task", syntax.is_static, {}};
         Tokens before;
         for (const grammar::Parameter &parameter : syntax.parameters) {
             head.parameters.push_back({mode_of(parameter.mode), {}, nullptr});
@@ -141,6 +139,21 @@ private:
         const Tokens callable = {names_.ask("kernel", at(name), question::Callable{appends}), tokens_[name]};
         edits_.replace({syntax.tokens.begin, name + 1},
                        before + callable + make("; static " + std::string(unused) + " void", name) + Tokens{body_name});
+    }
+
+    /// Gives what must come at the end of the unit.
+    Tokens variant(const grammar::Variant &declared, const std::function<bool()> &has_cuda) {
+        edits_.replace(declared.tokens, {});
+        const auto kernels = llvm::reverse(syntax_.kernels);
+        const auto kernel = llvm::find_if(kernels, [&](const grammar::KernelHead &head) {
+            return head.name < declared.kernel &&
+                   tokens_[head.name].getIdentifierInfo() == tokens_[declared.kernel].getIdentifierInfo();
+        });
+        if (kernel == kernels.end()) return fail(declared.kernel, Diagnostic::VariantKernel, {text(declared.kernel)}), Tokens();
+        const std::optional<Tokens> code = VariantRewriter(tokens_, preprocessor_, names_, diagnostics_)
+            .rewrite(declared, *kernel, &body_names_.get(text(declared.kernel)), has_cuda);
+        has_failed_ = has_failed_ || !code;
+        return code.value_or(Tokens());
     }
 
     void stream_parameter(const grammar::Parameter &parameter) {
@@ -217,6 +230,9 @@ private:
         case SubscriptSyntax: return fail(token, Diagnostic::SubscriptSyntax, {text(token)});
         case MisplacedExtents: return fail(token, Diagnostic::MisplacedExtents, {text(token)});
         case ReservedCall: return fail(token, Diagnostic::ReservedCall, {text(token)});
+        case TaskBody: return fail(token, Diagnostic::TaskBody);
+        case VariantSyntax: return fail(token, Diagnostic::VariantSyntax, {text(token)});
+        case VariantInBlock: return fail(token, Diagnostic::VariantInBlock);
         case LaterConstruct: return fail(token, Diagnostic::LaterConstruct, {text(token)});
         }
     }
@@ -266,8 +282,8 @@ private:
 } // namespace
 
 std::optional<Rewritten> rewrite(const Tokens &tokens, clang::Preprocessor &preprocessor,
-                                 clang::IdentifierTable &body_names, Names &names, Diagnostics &diagnostics) {
-    return Rewriter(tokens, preprocessor, body_names, names, diagnostics).run();
+                                 clang::IdentifierTable &body_names, Names &names, Diagnostics &diagnostics, const std::function<bool()> &has_cuda) {
+    return Rewriter(tokens, preprocessor, body_names, names, diagnostics).run(has_cuda);
 }
 
 } // namespace sprat::frontend

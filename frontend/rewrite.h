@@ -8,6 +8,7 @@
 //     s[-1][[j]]                 <s>[-1][j]
 //
 // A kernel call is left as it is: Clang's own lookup decides whether the name means the kernel.
+// Variants are left to variants.h.
 #pragma once
 
 #include "frontend/names.h"
@@ -22,7 +23,7 @@ struct KernelHead {
         std::string operation;           ///< Reduce and scan: the operator or the function, as written
         clang::IdentifierInfo *operands; ///< Those with a function: names a function that holds it and its identity
     };
-    bool is_reduce;
+    bool is_reduce, is_task;
     bool is_static;
     std::vector<Parameter> parameters;
 };
@@ -32,8 +33,9 @@ struct Rewritten {
     std::map<clang::SourceLocation, KernelHead> heads; ///< By the place of the kernel's name
 };
 
-/// `body_names` gives the names k'. The result is nothing if a construct is malformed, which is reported.
+/// `body_names` gives the names k', and `has_cuda` is as in Options. The result is nothing if a construct is malformed, which is reported.
 std::optional<Rewritten> rewrite(const std::vector<clang::Token> &tokens, clang::Preprocessor &preprocessor,
-                                 clang::IdentifierTable &body_names, Names &names, Diagnostics &diagnostics);
+                                 clang::IdentifierTable &body_names, Names &names, Diagnostics &diagnostics,
+ const std::function<bool()> &has_cuda);
 
 } // namespace sprat::frontend

@@ -49,11 +49,12 @@ bool Signatures::add(const Decl &declaration) {
     const KernelHead &head = found->second;
     Signature &signature = declarations_.emplace_back(Signature{function});
     signature.kernel.name = function->getName();
+    signature.kernel.is_task = head.is_task;
     signature.is_valid = !function->isInvalidDecl() && function->getNumParams() == head.parameters.size();
     if (signature.is_valid) {
         for (unsigned index = 0; index < head.parameters.size(); ++index)
             add_parameter(signature, *function->getParamDecl(index), head.parameters[index]);
-        check_modes(signature, head);
+        head.is_task ? check_task(signature) : check_modes(signature, head);
     }
     if (signature.is_valid) name_symbol(signature, head);
     latest_[signature.kernel.name] = &signature;
@@ -133,6 +134,19 @@ void Signatures::check_modes(Signature &signature, const KernelHead &head) {
         refuse(signature, at, head.is_reduce ? Diagnostic::ReduceWithoutResult : Diagnostic::MapWithReduce, name);
 }
 
+void Signatures::check_task(Signature &signature) {
+    ir::Kernel &task = signature.kernel;
+    const SourceLocation at = signature.function->getLocation();
+    for (std::size_t index = 0; index < task.parameters.size(); ++index)
+        if (const ir::Parameter &parameter = task.parameters[index]; parameter.mode > ir::Mode::InOut)
+            return refuse(signature, signature.function->getParamDecl(index)->getBeginLoc(), Diagnostic::TaskParameter,
+                          {parameter.name, std::string(spelling(parameter.mode))});
+    if (std::ranges::count(task.parameters, ir::Mode::Value, &ir::Parameter::mode) == std::ssize(task.parameters))
+        refuse(signature, at, Diagnostic::TaskWithoutStream, {task.name});
+    const PresumedLoc place = presumed(context_.ast.getSourceManager(), at);
+    task.location = {std::make_shared<const std::string>(place.getFilename()), static_cast<int>(place.getLine())};
+}
+
 void Signatures::name_symbol(Signature &signature, const KernelHead &head) {
     ir::Kernel &kernel = signature.kernel;
     const auto found = latest_.find(kernel.name);
@@ -167,12 +181,15 @@ const Signature *Signatures::called(const std::string &name, SourceLocation at) 
 std::vector<const Signature *> Signatures::finish() {
     for (const auto &[name, at] : first_calls_) {
         const Signature &latest = *latest_.at(name);
-        if (latest.is_valid && latest.kernel.is_static && !latest.function->isDefined())
+        if (latest.is_valid && latest.kernel.is_static && !latest.kernel.is_task && !latest.function->isDefined())
             context_.diagnostics.report(at, Diagnostic::UndefinedStaticKernel, {name});
     }
     std::vector<const Signature *> definitions;
-    for (const Signature &signature : declarations_)
-        if (signature.is_valid && signature.function->doesThisDeclarationHaveABody()) definitions.push_back(&signature);
+    for (const Signature &signature : declarations_) {
+        const bool defines = signature.kernel.is_task ? latest_.at(signature.kernel.name) == &signature
+                                                      : signature.function->doesThisDeclarationHaveABody();
+        if (signature.is_valid && defines) definitions.push_back(&signature);
+    }
     return definitions;
 }
 

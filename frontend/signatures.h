@@ -31,7 +31,7 @@ public:
     /// The latest declaration of a kernel that is being called, or null if it had an error.
     const Signature *called(const std::string &name, clang::SourceLocation at);
 
-    /// The definitions, once the whole unit has been read. Reports static kernels that lack one.
+    /// The definitions and the tasks, once the whole unit has been read. Reports static kernels that lack one.
     std::vector<const Signature *> finish();
 
 private:
@@ -39,6 +39,7 @@ private:
     void add_reduction(Signature &signature, const clang::ParmVarDecl &declared, const KernelHead::Parameter &head);
     void add_combiner(Signature &signature, const KernelHead::Parameter &head);
     void check_modes(Signature &signature, const KernelHead &head);
+    void check_task(Signature &signature);
     void name_symbol(Signature &signature, const KernelHead &head);
     void refuse(Signature &signature, clang::SourceLocation at, Diagnostic diagnostic, const Arguments &arguments = {});
 

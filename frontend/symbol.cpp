@@ -77,7 +77,8 @@ std::string signature_symbol(const ir::Kernel &kernel, const std::vector<std::st
     for (const ir::Parameter &parameter : kernel.parameters)
         parameters.push_back(speller.parameter(parameter, operations.at(parameters.size())));
     const bool reduces = std::ranges::count(kernel.parameters, ir::Mode::Reduce, &ir::Parameter::mode) > 0;
-    return (reduces ? "kernel reduce " : "kernel map ") + kernel.name + "(" + llvm::join(parameters, ", ") + ")";
+    const std::string kind = kernel.is_task ? "task" : reduces ? "reduce" : "map";
+    return "kernel " + kind + " " + kernel.name + "(" + llvm::join(parameters, ", ") + ")";
 }
 
 std::string edge_rules_text(const std::vector<ir::EdgeRule> &edges) {

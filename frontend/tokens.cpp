@@ -1,5 +1,7 @@
 #include "frontend/tokens.h"
 
+#include <llvm/ADT/StringExtras.h>
+
 namespace sprat::frontend {
 namespace {
 
@@ -60,10 +62,19 @@ Edits::Tokens Edits::apply(const Tokens &original) const {
     return result;
 }
 
+Token make_literal(tok::TokenKind kind, llvm::StringRef spelling, SourceLocation at, Preprocessor &preprocessor) {
+    Token token;
+    token.startToken();
+    token.setKind(kind);
+    preprocessor.CreateString(spelling, token, at, at);
+    return token;
+}
+
 Edits::Tokens make_tokens(llvm::StringRef text, SourceLocation at, Preprocessor &preprocessor) {
     static const std::map<llvm::StringRef, tok::TokenKind> punctuation = {
         {"(", tok::l_paren}, {")", tok::r_paren}, {"{", tok::l_brace}, {"}", tok::r_brace},
-        {",", tok::comma},   {";", tok::semi},    {"=", tok::equal}};
+        {",", tok::comma},   {";", tok::semi},    {"=", tok::equal}, {"*", tok::star}, {"&", tok::amp}, {"++", tok::plusplus},
+        {"[", tok::l_square}, {"]", tok::r_square}, {"/", tok::slash}, {"!", tok::exclaim}};
     Edits::Tokens tokens;
     for (const llvm::StringRef word : llvm::split(text, ' ')) {
         Token &token = tokens.emplace_back();
@@ -71,6 +82,8 @@ Edits::Tokens make_tokens(llvm::StringRef text, SourceLocation at, Preprocessor 
         token.setLocation(at);
         if (punctuation.contains(word)) {
             token.setKind(punctuation.at(word));
+        } else if (llvm::isDigit(word.front())) {
+            token = make_literal(tok::numeric_constant, word, at, preprocessor);
         } else {
             token.setIdentifierInfo(preprocessor.getIdentifierInfo(word));
             token.setKind(token.getIdentifierInfo()->getTokenID());

@@ -29,4 +29,12 @@ private:
 /// The tokens of `text`, which are keywords, names and brackets separated by spaces, placed `at` a user's token.
 Edits::Tokens make_tokens(llvm::StringRef text, clang::SourceLocation at, clang::Preprocessor &preprocessor);
 
+clang::Token make_literal(clang::tok::TokenKind kind, llvm::StringRef spelling, clang::SourceLocation at,
+                          clang::Preprocessor &preprocessor);
+
+inline Edits::Tokens operator+(Edits::Tokens left, const Edits::Tokens &right) {
+    llvm::append_range(left, right);
+    return left;
+}
+
 } // namespace sprat::frontend

@@ -45,7 +45,9 @@ std::string unit_hash(const std::vector<Token> &tokens, const Preprocessor &prep
 class Splitter {
 public:
     Splitter(Context &context, Signatures &signatures)
-        : context_(context), signatures_(signatures), host_(context, signatures) {}
+        : context_(context), signatures_(signatures), host_(context, signatures) {
+        context.names.describe = std::bind_front(&HostLowering::description_of, &host_);
+    }
 
     /// Returns the program without its kernels.
     ir::Program parse(Parser &parser) {
@@ -115,7 +117,7 @@ private:
 
         const auto tokens = preprocess(sema, diagnostics);
         if (!tokens || !check_nesting(*tokens, diagnostics)) return;
-        auto rewritten = rewrite(*tokens, preprocessor, body_names_, *names_, diagnostics);
+        auto rewritten = rewrite(*tokens, preprocessor, body_names_, *names_, diagnostics, options_.has_cuda);
         if (!rewritten) return;
         tokens_ = std::move(rewritten->tokens);
         preprocessor.EnterTokenStream(tokens_, /*DisableMacroExpansion=*/true, /*IsReinject=*/true);
@@ -126,7 +128,9 @@ private:
         context.has_c_errors = sema.getDiagnostics().hasUncompilableErrorOccurred();
         const std::vector<const Signature *> kernels = signatures.finish();
         for (const Signature *definition : kernels)
-            if (auto kernel = lower_kernel(context, *definition)) program_.kernels.push_back(std::move(*kernel));
+            if (definition->kernel.is_task)
+                program_.tasks.push_back(definition->kernel);
+            else if (auto kernel = lower_kernel(context, *definition)) program_.kernels.push_back(std::move(*kernel));
         diagnostics.release(context.kernel_code);
         if (sema.getDiagnostics().getClient()->getNumErrors() == 0)
             interface_ = describe_interface(context, kernels, splitter.functions());

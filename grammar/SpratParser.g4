@@ -6,7 +6,8 @@ parser grammar SpratParser;
 
 tokens {
     // SPRAT's words, which are ordinary names everywhere else
-    KERNEL, MAP, REDUCE, TASK, STREAM, IN, OUT, INOUT, GATHER, SCAN, SCATTER, APPEND, MIN, MAX, VARIANT, PIPELINE,
+    KERNEL, MAP, REDUCE, TASK, STREAM, IN, OUT, INOUT, GATHER, SCAN, SCATTER, APPEND, MIN, MAX, VARIANT, WHEN, TUNE,
+    PIPELINE,
     // C's
     NAME, TYPE_KEYWORD, VOID, QUALIFIER, STORAGE, ATTRIBUTE, LOOP,
     LPAREN, RPAREN, LSQUARE, RSQUARE, LBRACE, RBRACE, LESS, GREATER, COMMA, SEMICOLON, ASSIGN, STAR, OPERATOR, OTHER,
@@ -66,9 +67,17 @@ subscript
     | LSQUARE expression RSQUARE                  # RelativeSubscript
     ;
 
+// ---- Variants ----
+
+// variant(cuda) multiply = multiply_tiled when (extentof(c, 0) >= 64) tune (16, 32);
+variantDeclaration : VARIANT LPAREN processor=name RPAREN of=name ASSIGN function=name clauses SEMICOLON ;
+clauses : condition? tuning? | tuning condition ;
+condition : WHEN LPAREN expression RPAREN ;
+tuning : TUNE LPAREN expression RPAREN ;
+
 // ---- For later versions ----
 
-laterConstruct : VARIANT LPAREN name RPAREN name ASSIGN | PIPELINE LOOP ;
+laterConstruct : PIPELINE LOOP ;
 
 // ---- C, as balanced text ----
 
@@ -82,5 +91,5 @@ word : ~(LPAREN | RPAREN | LSQUARE | RSQUARE | LBRACE | RBRACE | COMMA | SEMICOL
 
 name
     : NAME | KERNEL | MAP | REDUCE | TASK | STREAM | IN | OUT | INOUT | GATHER | SCAN | SCATTER | APPEND
-    | MIN | MAX | VARIANT | PIPELINE
+    | MIN | MAX | VARIANT | WHEN | TUNE | PIPELINE
     ;

@@ -32,6 +32,7 @@ private:
         if (word == "gather" && starts_stream_parameter(index)) return helper_parameter(index);
         if (tokens_.is_any(index, {"scan", "scatter", "append"}) && starts_stream_parameter(index))
             return mistake(MistakeKind::ParameterSyntax, index);
+        if (word == "variant" && starts_variant(index)) return variant(index);
         if (starts_later_construct(index)) return mistake(MistakeKind::LaterConstruct, index);
         if (tokens_.is(index + 1, "(") && find_stream_call(word)) return stream_call(index);
         if (!is_in_body(index)) return index + 1;
@@ -88,7 +89,8 @@ private:
         if (tokens_.enclosing(index) != Tokens::none) return skip(range, MistakeKind::KernelInBlock, index);
         const auto head = parser_.kernel_head(range);
         if (!head) return skip(range, MistakeKind::KernelSyntax, parser_.failure());
-        if (tokens_.is(head->kind, "task")) return skip(range, MistakeKind::LaterConstruct, head->kind);
+        if (tokens_.is(head->kind, "task") && tokens_.is(range.end, "{"))
+            return skip(range, MistakeKind::TaskBody, range.end);
         for (const Parameter &parameter : head->parameters) {
             const Index first = parameter.tokens.begin;
             if (parameter.mode == Mode::Value && tokens_.is_any(first, {"reduce", "scan"}) &&
@@ -100,6 +102,16 @@ private:
         for (const Parameter &parameter : head->parameters) add_stream_parameter(parameter);
         syntax_.kernels.push_back(*head);
         return range.end;
+    }
+
+    Index variant(Index index) {
+        if (tokens_.enclosing(index) != Tokens::none) return mistake(MistakeKind::VariantInBlock, index);
+        std::optional<Variant> found = parser_.variant(index);
+        if (!found) return mistake(MistakeKind::VariantSyntax, parser_.failure());
+        for (Index inner = found->condition.begin; inner < found->condition.end; ++inner)
+            if (tokens_.is(inner, "extentof") && tokens_.is(inner + 1, "(")) body_call(inner, found->extents);
+        syntax_.variants.push_back(*found);
+        return found->tokens.end;
     }
 
     Index skip(Range range, MistakeKind kind, Index index) { return std::max(mistake(kind, index), range.end); }
@@ -194,10 +206,14 @@ private:
         return found != stream_parameters_.end() && (found->second == Mode::Scatter || found->second == Mode::Append);
     }
 
+    bool starts_variant(Index index) const {
+        return tokens_.is(index + 1, "(") && tokens_.is(index + 2, Category::Name) && tokens_.is(index + 3, ")") &&
+               tokens_.is(index + 4, Category::Name) && tokens_.is(index + 5, "=");
+    }
+
     bool starts_later_construct(Index index) {
-        const bool is_variant = tokens_.is(index, "variant") && tokens_.is(index + 5, "=");
-        const bool is_pipeline = tokens_.is(index, "pipeline") && tokens_.is_any(index + 1, {"for", "while"});
-        return (is_variant || is_pipeline) && parser_.is_later_construct(index);
+        return tokens_.is(index, "pipeline") && tokens_.is_any(index + 1, {"for", "while"}) &&
+               parser_.is_later_construct(index);
     }
 
     /// Whether what parsed as plain C holds a stream, or starts with a mode.

@@ -26,7 +26,7 @@ std::size_t token_type(const Token &token) {
                                                                                   {"min", Rules::MIN},
                                                                                   {"max", Rules::MAX},
                                                                                   {"variant", Rules::VARIANT},
-                                                                                  {"void", Rules::VOID},
+                                                                                  {"when", Rules::WHEN}, {"tune", Rules::TUNE}, {"void", Rules::VOID},
                                                                                   {"pipeline", Rules::PIPELINE},
                                                                                   {"__attribute__", Rules::ATTRIBUTE},
                                                                                   {"for", Rules::LOOP},
@@ -260,6 +260,15 @@ std::optional<GatherRead> Parser::gather_read(Range range) {
         read.subscripts.push_back(
             {range_of(subscript), dynamic_cast<Rules::AbsoluteSubscriptContext *>(subscript) != nullptr});
     return read;
+}
+
+std::optional<Variant> Parser::variant(Index begin) {
+    auto *rule = engine_->parse(&Rules::variantDeclaration, begin);
+    if (!rule) return std::nullopt;
+    Variant variant{range_of(rule), index_of(rule->processor), index_of(rule->of), index_of(rule->function)};
+    if (auto *condition = rule->clauses()->condition()) variant.condition = range_of(condition->expression());
+    if (auto *tuning = rule->clauses()->tuning()) variant.tunes = range_of(tuning->expression());
+    return variant;
 }
 
 bool Parser::is_later_construct(Index begin) { return engine_->parse(&Rules::laterConstruct, begin) != nullptr; }

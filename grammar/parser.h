@@ -21,6 +21,7 @@ public:
     std::optional<KernelHead> kernel_head(Range range);
     std::optional<Parameter> helper_parameter(Index begin);
     std::optional<GatherRead> gather_read(Range range);
+    std::optional<Variant> variant(Index begin);
     bool is_later_construct(Index begin);
 
     /// The token at which the last rule failed.

@@ -48,6 +48,14 @@ struct KernelHead {
     std::vector<Parameter> parameters;
 };
 
+/// `variant(processor) kernel = function when (condition) tune (tunes);`
+struct Variant {
+    Range tokens;
+    Index processor, kernel, function;
+    Range condition, tunes;
+    std::vector<Call> extents; ///< The calls of extentof in the condition
+};
+
 struct Subscript {
     Range tokens;
     bool absolute;
@@ -60,7 +68,7 @@ struct GatherRead {
 };
 
 enum class MistakeKind : std::uint8_t {
-    KernelKind,      ///< Neither map nor reduce follows `kernel`
+    KernelKind,      ///< None of map, reduce and task follows `kernel`
     KernelSyntax,    ///< The head does not parse
     KernelInBlock,   ///< A kernel is not at file scope
     ParameterSyntax, ///< A parameter starts as a stream's or a reduction's, but does not go on so
@@ -70,6 +78,9 @@ enum class MistakeKind : std::uint8_t {
     SubscriptSyntax,
     MisplacedExtents, ///< Outside a block, or static
     ReservedCall,     ///< A function is given a stream call's name
+    TaskBody,
+    VariantSyntax,
+    VariantInBlock,
     LaterConstruct
 };
 
@@ -86,6 +97,7 @@ struct Syntax {
     std::vector<ShapedDeclarator> doubtful_functions;
     std::vector<Call> stream_calls;
     std::vector<KernelHead> kernels;
+    std::vector<Variant> variants;
     std::vector<Parameter> helper_gathers;
     std::vector<GatherRead> gather_reads;
     std::vector<Call> position_calls; ///< indexof and extentof

@@ -108,6 +108,9 @@ std::string_view spelling(UpdateOp op);
 /// Whether a parameter's argument has a shape of its own, and the body no variable for its element.
 inline bool has_own_shape(Mode mode) { return mode == Mode::Gather || mode == Mode::Scatter || mode == Mode::Append; }
 
+/// Whether a kernel with such a parameter may have variants.
+inline bool suits_variants(Mode mode) { return mode <= Mode::Gather; }
+
 struct Parameter {
     std::string name;
     Mode mode;
@@ -154,6 +157,7 @@ struct Kernel {
     /// declaration that disagrees fails to link; a static kernel's also holds a hash of its translation unit.
     std::string symbol;
     bool is_static = false;
+    bool is_task = false; ///< It has only a name, a symbol and parameters
     Location location;
     std::vector<Parameter> parameters;
     std::vector<Variable> variables;
@@ -203,6 +207,7 @@ struct Program {
     std::vector<Kernel> kernels;
     std::vector<Sequence> sequences;
     std::vector<Sort> sorts;
+    std::vector<Kernel> tasks; ///< Every unit that declares one describes it, and the linker keeps one copy
 };
 
 } // namespace sprat::ir

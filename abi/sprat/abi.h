@@ -6,12 +6,13 @@
 #define SPRAT_ABI_H
 
 #include "stream.h"
+#include "variant.h"
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
-enum { SPRAT_ABI_VERSION = 2, SPRAT_MAX_RANK = 4 };
+enum { SPRAT_ABI_VERSION = 3, SPRAT_MAX_RANK = 4 };
 
 /* A line of the user's program. */
 typedef struct SpratSite {
@@ -20,6 +21,22 @@ typedef struct SpratSite {
 } SpratSite;
 
 typedef struct SpratKernel SpratKernel;
+
+/* One `variant` declaration. Its functions take a pointer for each parameter, to a SpratArray or to the value. */
+typedef struct SpratVariant {
+    const SpratKernel *kernel;
+    const char *name;
+    SpratSite site;
+    int is_cuda;
+    int (*run)(const SpratContext *context, const void *const *arguments); /* null if it was left out of the build */
+    int (*applies)(const void *const *arguments);                          /* null without a condition */
+    long tune_count;
+    const long *tunes;
+
+    /* Set by sprat_add_variant. `load` finds the CUDA libraries of its program, and gives null, or why it could not. */
+    const char *(*load)(void);
+    struct SpratVariant *next;
+} SpratVariant;
 
 /* Host code needs neither launches nor descriptions, and is spared their names. */
 #ifndef SPRAT_HOST_CODE
@@ -241,7 +258,8 @@ enum {
     SPRAT_KERNEL_EXPANDS = 256,  /* an element may push more than once */
     SPRAT_KERNEL_HAS_BINS = 512, /* accumulates in copies of a scatter, so a GPU runs it in tiles, like a reduction */
     SPRAT_KERNEL_SORTS = 1024,
-    SPRAT_KERNEL_RAGGED = 2048 /* has a loop whose length differs between the elements of one call */
+    SPRAT_KERNEL_RAGGED = 2048, /* has a loop whose length differs between the elements of one call */
+    SPRAT_KERNEL_TASK = 4096    /* has no code and no domain, only variants */
 };
 
 /* A GPU entry takes the launch by value as its one argument, in blocks of at most 256 threads, except a sort.
@@ -331,6 +349,8 @@ struct SpratKernel {
 
     const char *unsplit; /* why processors cannot share a call, or null */
 
+    SpratVariant **variants; /* where the list of them starts, or null if it can have none */
+
     /* Proposed kernels whose first part is this one: the fused ones, best first, and its pass or null. */
     int fusion_count;
     const SpratKernel *const *fusions;
@@ -395,6 +415,9 @@ typedef struct SpratArgument {
 
 /* Returns how many values the kernel appended, or 0. */
 long sprat_call(SpratSite site, const SpratKernel *kernel, const SpratArgument *arguments);
+
+/* Before `main`, or as a library is loaded. It starts no runtime. */
+void sprat_add_variant(SpratVariant *variant);
 
 /* ---- Libraries: where a run-time error becomes a SpratStatus, which these return ---- */
 

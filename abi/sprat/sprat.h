@@ -21,7 +21,8 @@ typedef enum SpratStatus {
     SPRAT_INVALID_SETTING, /* a policy, a SPRAT_ variable or the profile */
     SPRAT_OUT_OF_MEMORY,
     SPRAT_DEVICE_FAILED, /* a GPU is absent or has failed */
-    SPRAT_INTERNAL_ERROR
+    SPRAT_INTERNAL_ERROR,
+    SPRAT_VARIANT_FAILED /* it returned something other than 0, or threw */
 } SpratStatus;
 
 /* A library's own functions keep their signatures: one that fails stops there and returns zeros. This says how the last

@@ -95,11 +95,16 @@ Command CudaToolkit::kernels_command(const fs::path &source, const fs::path &inc
 }
 
 std::vector<std::string> CudaToolkit::link_flags() const {
+    const std::vector<fs::path> folders = library_folders();
+    if (folders.empty()) return {};
+    return {"-L" + folders.front().string(), "-lcudart_static", "-lrt"};
+}
+
+std::vector<fs::path> CudaToolkit::library_folders() const {
     std::error_code ignored;
     const fs::path home = fs::canonical(nvcc_, ignored).parent_path().parent_path();
     for (const fs::path &folder : {home / "lib64", home / "lib", home / "lib/x86_64-linux-gnu"})
-        if (fs::exists(folder / "libcudart_static.a", ignored))
-            return {"-L" + folder.string(), "-lcudart_static", "-lrt"};
+        if (fs::exists(folder / "libcudart_static.a", ignored)) return {folder, folder / "stubs"};
     return {};
 }
 

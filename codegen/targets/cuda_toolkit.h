@@ -25,6 +25,8 @@ public:
 
     /// What such a file's object needs from the linker.
     std::vector<std::string> link_flags() const;
+    /// Where its libraries are, and then its stand-ins for the driver's. Empty if they are not to be found.
+    std::vector<std::filesystem::path> library_folders() const;
 
 private:
     CudaToolkit(std::filesystem::path nvcc, std::vector<int> architectures)

@@ -51,14 +51,20 @@ std::string accumulation(const ir::Accumulation &found) {
                        type.size());
 }
 
-void write_parameter(const KernelPlan &kernel, std::size_t index, const Vocabulary &words, Writer &out) {
-    const ir::Parameter &parameter = kernel.written.parameters[index];
+/// `member` is its operand's name in the struct Launch.
+std::vector<std::string> first_fields(const ir::Parameter &parameter, std::string_view member) {
     std::vector<std::string> fields{".name = " + ir::quoted(parameter.name),
                                     ".mode = SPRAT_" + llvm::StringRef(spelling(parameter.mode)).upper()};
     if (parameter.element) {
         fields.push_back(fmt::format(".element_size = {}", parameter.element->size()));
-        fields.push_back(fmt::format(".offset = __builtin_offsetof(Launch, {})", words.parameter(index)));
+        fields.push_back(fmt::format(".offset = __builtin_offsetof(Launch, {})", member));
     }
+    return fields;
+}
+
+void write_parameter(const KernelPlan &kernel, std::size_t index, const Vocabulary &words, Writer &out) {
+    const ir::Parameter &parameter = kernel.written.parameters[index];
+    std::vector<std::string> fields = first_fields(parameter, parameter.element ? words.parameter(index) : "");
     if (has_own_shape(parameter.mode)) {
         const ir::GatherRanks &ranks = kernel.ranks.parameters[index];
         fields.push_back(fmt::format(".min_rank = {}, .max_rank = {}, .has_domain_rank = {:d}", ranks.range.min,
@@ -154,6 +160,9 @@ void write_description(const Plan &plan, const KernelPlan &kernel, const Vocabul
     const std::vector<ir::CountedLoop> loops = ir::counted_loops(written);
     if (!loops.empty()) write_loops(loops, out);
     const std::vector<std::string> proposal_fields = write_proposal_tables(plan, kernel, out);
+    const bool takes_variants = !plan.proposal_of(kernel) &&
+                                std::ranges::all_of(written.parameters, ir::suits_variants, &ir::Parameter::mode);
+    if (takes_variants) out.line("static SpratVariant *first_variant;");
 
     if (kernel.is_combine)
         out.open("const SpratKernel description =");
@@ -177,8 +186,49 @@ void write_description(const Plan &plan, const KernelPlan &kernel, const Vocabul
     out.line(".fingerprint = {:#x},", fingerprint(written, plan.options));
     if (!loops.empty()) out.line(".loop_count = {}, .loops = loops,", loops.size());
     if (kernel.split_obstacle) out.line(".unsplit = {},", ir::quoted(*kernel.split_obstacle));
+    if (takes_variants) out.line(".variants = &first_variant,");
     for (const std::string &field : proposal_fields) out.line("{},", field);
     out.close(";");
+}
+
+void write_task(const ir::Kernel &task, std::size_t number, Writer &out) {
+    const auto member = [](std::size_t index) { return fmt::format("operand_{}", index); };
+    out.blank_line();
+    out.line("#ifdef SPRAT_BASELINE");
+    out.line("namespace sprat::task_{} {{", number);
+    out.open("struct Launch");
+    out.line("SpratDomain domain;");
+    for (std::size_t i = 0; i < task.parameters.size(); ++i) {
+        const ir::Parameter &parameter = task.parameters[i];
+        if (parameter.mode == ir::Mode::Value)
+            out.line("alignas(SPRAT_LAUNCH_ALIGNMENT) char {}[SPRAT_VALUE_OFFSET + {}];", member(i),
+                     parameter.element->size());
+        else
+            out.line("SpratElements {};", member(i));
+    }
+    out.close(";");
+    out.open("const SpratParameter parameters[] =");
+    for (std::size_t i = 0; i < task.parameters.size(); ++i) {
+        std::vector<std::string> fields = first_fields(task.parameters[i], member(i));
+        if (const auto &element = task.parameters[i].element)
+            fields.push_back(fmt::format(".element_kind = SPRAT_KIND_{}", kind_of(*element)));
+        out.list("{", fields, "},");
+    }
+    out.close(";");
+    out.line("static SpratVariant *first_variant;");
+    out.open("extern {} const SpratKernel description asm({}) =",
+             task.is_static ? "SPRAT_HIDDEN" : "SPRAT_EXPORTED __attribute__((weak))", ir::quoted(task.symbol));
+    out.line(".abi_version = SPRAT_ABI_VERSION,");
+    out.line(".name = {},", ir::quoted(task.name));
+    out.line(".site = {},", site(task.location));
+    out.line(".flags = SPRAT_KERNEL_TASK,");
+    out.line(".parameter_count = {}, .parameters = parameters,", task.parameters.size());
+    out.line(".launch_size = sizeof(Launch),");
+    out.line(".fingerprint = {:#x},", llvm::xxh3_64bits(task.symbol.substr(0, task.symbol.rfind(')'))));
+    out.line(".variants = &first_variant,");
+    out.close(";");
+    out.line("}} // namespace sprat::task_{}", number);
+    out.line("#endif");
 }
 
 } // namespace sprat::codegen

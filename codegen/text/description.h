@@ -9,4 +9,7 @@ namespace sprat::codegen {
 void write_description(const Plan &plan, const KernelPlan &kernel, const Vocabulary &words,
                        const std::optional<std::string> &gpu_absent, Writer &out);
 
+/// All that there is of a task. `number` tells it from the unit's others.
+void write_task(const ir::Kernel &task, std::size_t number, Writer &out);
+
 } // namespace sprat::codegen

@@ -52,17 +52,21 @@ std::string descriptions(const std::vector<Interface::Export> &exports) {
 
 Interface merged_interface(std::span<const Interface> interfaces) {
     Interface all;
-    std::set<std::string> kernels, functions;
+    std::map<std::string, std::string> kernels;
+    std::set<std::string> functions;
     for (const Interface &one : interfaces) {
         all.parts.insert(all.parts.end(), one.parts.begin(), one.parts.end());
         for (const Interface::Export &kernel : one.kernels) {
-            if (!kernels.insert(kernel.name).second)
+            const auto [earlier, is_new] = kernels.emplace(kernel.name, kernel.symbol);
+            if (!is_new && earlier->second == kernel.symbol) continue; // a task, or else the linker objects
+            if (!is_new)
                 throw std::runtime_error(
                     fmt::format("a library cannot have two kernels named '{}'; make one static", kernel.name));
             all.kernels.push_back(kernel);
         }
         for (const Interface::Export &function : one.functions)
             if (functions.insert(function.name).second) all.functions.push_back(function); // the others are weak
+        all.variants.insert(all.variants.end(), one.variants.begin(), one.variants.end());
     }
     return all;
 }
@@ -77,11 +81,15 @@ std::string header_text(const Interface &interface) {
         declarations += "\n/* Functions. In a library, one that fails returns zeros; ask spratStatus().\n"
                         " * In an object that is linked straight into a program, it ends the program. */\n\n";
     for (const Interface::Export &function : interface.functions) declarations += function.declaration;
+    std::string variants;
+    for (const Interface::Variant &variant : interface.variants) variants += variant.declaration;
+    if (!variants.empty()) declarations += "\n/* Variants, which other files are to define. */\n\n" + variants;
     return fmt::format(R"({3}
 #ifndef {0}
 #define {0}
 
 #include <sprat/sprat.h>
+#include <sprat/variant.h>
 #include <stdbool.h>
 #include <stddef.h>
 

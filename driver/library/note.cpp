@@ -37,6 +37,24 @@ bool fromJSON(const json::Value &value, Interface::Export &item, json::Path path
            object.map("declaration", item.declaration) && object.map("description", item.description);
 }
 
+json::Value toJSON(const Interface::Variant &variant) {
+    return json::Object{{"name", variant.name},
+                        {"kernel", variant.kernel},
+                        {"parameters", json::fixUTF8(variant.parameters)},
+                        {"declaration", json::fixUTF8(variant.declaration)},
+                        {"file", json::fixUTF8(variant.file)},
+                        {"line", variant.line},
+                        {"is_cuda", variant.is_cuda}};
+}
+
+bool fromJSON(const json::Value &value, Interface::Variant &variant, json::Path path) {
+    json::ObjectMapper object(value, path);
+    return object && object.map("name", variant.name) && object.map("kernel", variant.kernel) &&
+           object.map("parameters", variant.parameters) && object.map("declaration", variant.declaration) &&
+           object.map("file", variant.file) && object.map("line", variant.line) &&
+           object.map("is_cuda", variant.is_cuda);
+}
+
 } // namespace sprat::frontend
 
 namespace sprat::driver {
@@ -117,19 +135,20 @@ bool parse_note(llvm::StringRef text, frontend::Interface &interface, std::strin
     int version = 0;
     return fields && fields.map("version", version) && version == note_version &&
            fields.map("parts", interface.parts) && fields.map("kernels", interface.kernels) &&
-           fields.map("functions", interface.functions) && fields.map("prototypes", prototypes);
+           fields.map("functions", interface.functions) && fields.mapOptional("variants", interface.variants) && fields.map("prototypes", prototypes);
 }
 
 } // namespace
 
 void add_interface(frontend::Unit &unit) {
-    const auto &[parts, kernels, functions] = unit.interface;
+    const auto &[parts, kernels, functions, variants] = unit.interface;
     for (const frontend::Interface::Export &kernel : kernels) define_general_form(*unit.host, kernel);
     std::string text;
     llvm::raw_string_ostream(text) << json::Value(json::Object{{"version", note_version},
                                                                {"parts", parts},
                                                                {"kernels", kernels},
                                                                {"functions", functions},
+{"variants", variants},
                                                                {"prototypes", prototypes_of(unit)}});
     llvm::Constant *bytes = llvm::ConstantDataArray::getString(*unit.context, text);
     auto *note = llvm::cast<llvm::GlobalVariable>(unit.host->getOrInsertGlobal("sprat.interface", bytes->getType()));

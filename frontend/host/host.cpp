@@ -94,6 +94,11 @@ Expr *HostLowering::lower_call(CallExpr &call) {
     return lowered;
 }
 
+VarDecl *HostLowering::description_of(const std::string &kernel, SourceLocation at) {
+    const Signature *signature = signatures_.called(kernel, at);
+    return signature ? &descriptor(kernel, signature->kernel.symbol) : nullptr;
+}
+
 /// `extern const SpratKernel name __asm__(symbol);`
 VarDecl &HostLowering::descriptor(const std::string &name, const std::string &symbol) {
     VarDecl *&declared = descriptors_[symbol];

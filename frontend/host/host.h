@@ -14,6 +14,9 @@ public:
     /// For kernels, and for helpers that only they can call.
     void check_names(clang::Decl &declaration) { walk(declaration, false); }
 
+    /// The variable through which the runtime knows a kernel, or null if that had an error.
+    clang::VarDecl *description_of(const std::string &kernel, clang::SourceLocation at);
+
     /// The sequences of calls that it has seen, and the sorts.
     [[nodiscard]] ir::Program take_calls() { return {{}, std::move(sequences_.found), std::move(sorts_)}; }
 

@@ -15,4 +15,8 @@ __sprat_get(SpratSite site, const SpratStream *stream, SpratType type, int count
     sprat_stream_get(site, stream, type, count, indices, value);
     return value;
 }
+
+static inline __attribute__((always_inline, nodebug)) long __sprat_extent(const SpratArray *stream, long dimension) {
+    return dimension >= 0 && dimension < SPRAT_MAX_RANK ? stream->extent[dimension] : 1;
+}
 /* NOLINTEND(bugprone-reserved-identifier) */

@@ -145,6 +145,29 @@ Interface::Export export_function(Context &context, HeaderTypes &types, const Fu
     return {name, symbol, types.declare(function, symbol), to_text(std::move(description))};
 }
 
+/// Another file may not have this one's typedefs of numbers.
+std::string portable_spelling(const Context &context, QualType type) {
+    const QualType canonical = type.getCanonicalType().getUnqualifiedType();
+    if (canonical->isBooleanType()) return "bool";
+    return context.types.spelling(canonical->isBuiltinType() ? canonical : type.getUnqualifiedType());
+}
+
+Interface::Variant export_variant(Context &context, HeaderTypes &types, const Names::Variant &variant) {
+    const FunctionDecl &function = *variant.function;
+    std::vector<std::string> parameters;
+    for (const ParmVarDecl *parameter : function.parameters())
+        parameters.push_back(portable_spelling(context, parameter->getType()));
+    const std::string name = function.getName().str();
+    const PresumedLoc place = presumed(context.ast.getSourceManager(), variant.at);
+    return {name,
+            variant.kernel->getName().str(),
+            llvm::join(parameters, ", "),
+            function.isDefined() ? "" : types.declare(function, name),
+            place.getFilename(),
+            static_cast<int>(place.getLine()),
+            variant.is_cuda};
+}
+
 bool is_exported(const FunctionDecl &function) {
     const SourceManager &sources = function.getASTContext().getSourceManager();
     return function.isExternallyVisible() && !function.isMain() && !sources.isInSystemHeader(function.getLocation()) &&
@@ -161,8 +184,13 @@ Interface describe_interface(Context &context, const std::vector<const Signature
     HeaderTypes types(context);
     for (const Signature *signature : kernels)
         if (!signature->kernel.is_static) interface.kernels.push_back(export_kernel(context, types, *signature));
+    std::set<const FunctionDecl *> variants;
+    for (const Names::Variant &variant : context.names.variants()) {
+        interface.variants.push_back(export_variant(context, types, variant));
+        variants.insert(variant.function->getCanonicalDecl());
+    }
     for (const FunctionDecl *function : functions)
-        if (is_exported(*function)) interface.functions.push_back(export_function(context, types, *function));
+        if (is_exported(*function) && !variants.contains(function->getCanonicalDecl())) interface.functions.push_back(export_function(context, types, *function));
     interface.parts = types.parts();
     return interface;
 }

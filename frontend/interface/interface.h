@@ -22,8 +22,18 @@ struct Interface {
         std::string description; ///< JSON, for spratInterface
     };
 
+    struct Variant {
+        std::string name, kernel;
+        std::string parameters; ///< With their types as another file would name them
+        std::string declaration; ///< For the header, or empty if it is defined here
+        std::string file;
+        int line = 0;
+        bool is_cuda = false;
+    };
+
     std::vector<Part> parts; ///< Each after those that it needs
     std::vector<Export> kernels, functions;
+    std::vector<Variant> variants;
 };
 
 /// The general form of a kernel for callers.
