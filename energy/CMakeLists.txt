@@ -1,4 +1,5 @@
 sprat_component(energy
+    heft.cpp
     hindsight.cpp
     plan_memory.cpp
     planner.cpp
@@ -10,7 +11,8 @@ sprat_component(energy
     profile_table.cpp
     shares.cpp
     text.cpp
-    time_model.cpp)
+    time_model.cpp
+    tryouts.cpp)
 
 # Every compiled program links this library, so toml++ is used as headers alone, not through its shared library.
 target_include_directories(sprat_energy SYSTEM PRIVATE ${SPRAT_TOML_INCLUDE_DIR})

@@ -10,7 +10,7 @@ namespace sprat::energy {
 namespace {
 
 // In the order of the enumerators.
-constexpr std::array<std::string_view, 5> policy_names{"auto", "aed", "cpu", "gpu", "split"};
+constexpr std::array<std::string_view, 6> policy_names{"auto", "aed", "cpu", "gpu", "split", "heft"};
 constexpr std::array<std::string_view, 3> objective_names{"energy", "time", "edp"};
 
 template <class Choice>

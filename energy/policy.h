@@ -7,8 +7,8 @@
 
 namespace sprat::energy {
 
-/// How calls are placed. `Auto` is planner.h's rule, and `Aed` is aed.h's.
-enum class Policy { Auto, Aed, Cpu, Gpu, Split };
+/// How calls are placed. `Auto` is planner.h's rule, `Aed` is aed.h's, and `Heft` is heft.h's.
+enum class Policy { Auto, Aed, Cpu, Gpu, Split, Heft };
 
 /// What a policy tries to use least of. `Edp` is energy times time.
 enum class Objective { Energy, Time, Edp };
@@ -23,7 +23,8 @@ std::optional<Objective> parse_objective(const char *value);
 
 /// Whether the policy moves the program between processors.
 constexpr bool switches(Policy policy) { return policy == Policy::Auto || policy == Policy::Aed; }
-constexpr bool needs_models(Policy policy) { return switches(policy) || policy == Policy::Split; }
+constexpr bool opens_every_gpu(Policy policy) { return policy == Policy::Split || policy == Policy::Heft; }
+constexpr bool needs_models(Policy policy) { return switches(policy) || opens_every_gpu(policy); }
 
 /// Prices a stretch of time under an objective. Every cost that a policy compares comes from here; under `Time` a
 /// "joule" is a second at one watt.

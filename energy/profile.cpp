@@ -33,7 +33,7 @@ constexpr auto gpu_keys =
     names("idle_watts", "open_watts", "busy_watts", "transfer_watts", "open_seconds", "link_bytes_per_second");
 constexpr auto simulation_keys = names("noise", "spikes", "seed", "cpu", "gpu");
 constexpr auto speed_keys = names("launch_seconds", "element_seconds", "busy_watts");
-constexpr auto simulated_cpu_keys = names("launch_seconds", "element_seconds", "busy_watts", "kernels");
+constexpr auto simulated_cpu_keys = names("launch_seconds", "element_seconds", "busy_watts", "workers", "kernels");
 constexpr auto simulated_gpu_keys =
     names("count", "open_seconds", "close_seconds", "launch_seconds", "element_seconds", "memory_bytes", "link_seconds",
           "link_bytes_per_second", "busy_watts", "fault_at_launch", "fault_at_transfer", "kernels");
@@ -187,6 +187,7 @@ Simulation read_simulation(const ProfileTable &table) {
     const ProfileTable cpu = table.table("cpu");
     check_keys(cpu, simulated_cpu_section);
     read_speeds(cpu, simulation.cpu);
+    read(cpu, "workers", simulation.cpu_workers, {.least = 1, .most = 1024, .whole = true});
 
     const ProfileTable gpu = table.table("gpu");
     check_keys(gpu, simulated_gpu_section);

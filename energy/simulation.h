@@ -53,6 +53,7 @@ struct Simulation {
     double spikes = 0; ///< share of measurements that read `spike_factor` times too long
     std::uint64_t seed = 1;
     SimulatedProcessor cpu{{Seconds(1e-6), Seconds(1e-9)}, {}};
+    int cpu_workers = 1; ///< how many independent calls the CPU runs at once, each at its whole speed
     SimulatedGpus gpu{{{Seconds(4e-6), Seconds(2e-11)}, {}}};
 
     static constexpr double spike_factor = 500;

@@ -26,6 +26,7 @@ sprat_component(runtime
     calls/window.cpp
     devices/cpu/chain.cpp
     devices/cpu/cpu_device.cpp
+    devices/cpu/cpu_lane.cpp
     devices/cpu/host_memory.cpp
     devices/cpu/limits.cpp
     devices/cpu/rapl.cpp
@@ -52,6 +53,11 @@ sprat_component(runtime
     entries/loans.cpp
     entries/outcome.cpp
     entries/table.cpp
+    graph/assigner.cpp
+    graph/crew.cpp
+    graph/gate.cpp
+    graph/scheduler.cpp
+    graph/task_graph.cpp
     pieces/chunks.cpp
     pieces/divided_call.cpp
     pieces/merging.cpp
@@ -88,7 +94,11 @@ sprat_component(runtime
     together/fusion_log.cpp
     together/passes.cpp
     together/run_of_calls.cpp
-    together/together.cpp)
+    together/together.cpp
+    variants/arguments.cpp
+    variants/imports.cpp
+    variants/variant_call.cpp
+    variants/variants.cpp)
 
 find_package(Threads REQUIRED)
 target_link_libraries(sprat_runtime PUBLIC sprat_energy sprat_abi Threads::Threads ${CMAKE_DL_LIBS})

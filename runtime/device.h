@@ -2,7 +2,9 @@
 
 #include "energy/time_model.h"
 #include "runtime/accounts/counter.h"
+#include "runtime/devices/lane.h"
 #include "runtime/streams/transfer.h"
+#include "runtime/variants/variant_call.h"
 
 #include <memory>
 #include <optional>
@@ -10,6 +12,7 @@
 
 namespace sprat::runtime {
 
+class Futex;
 struct Settings;
 
 struct Buffer {
@@ -69,6 +72,8 @@ public:
 
     /// Why it cannot run a kernel, or nothing. Once open, it may know of more reasons.
     virtual std::string_view refusal(const SpratKernel &) { return {}; }
+    /// Likewise for a variant that is meant for its kind of processor.
+    virtual std::string_view variant_refusal(const SpratVariant &) { return {}; }
     [[nodiscard]] virtual energy::Estimate estimate(const energy::KernelWork &work) const = 0;
 
     /// Gives a buffer without data if there is no room.
@@ -82,6 +87,9 @@ public:
     /// The host's side is free for other uses, or holds the data, on return.
     virtual void upload(const Transfer &from_host) = 0;
     virtual void download(const Transfer &to_host) = 0;
+    /// A GPU alone: whether it can copy straight from another, whose side is free on return.
+    virtual bool reaches(Device & /*other*/) { return false; }
+    virtual void copy_from_peer(const Transfer &) {}
 
     /// Memory for a kernel's results that the host can read after `await_results`, until it is asked for again.
     virtual std::byte *result_area(long bytes) = 0;
@@ -89,6 +97,8 @@ public:
 
     virtual Spread spread(const SpratKernel &kernel, long length) = 0;
     virtual void launch(const SpratKernel &kernel, const SpratDomain &launch, const Spread &spread) = 0;
+    /// With `measures` it returns the share of the processor that the variant used, if it can tell.
+    virtual std::optional<double> run_variant(const VariantCall &call, bool measures) = 0;
     /// Starts any launches that it has held back in the hope of more. It does not wait for them.
     virtual void flush() {}
     virtual void wait() {}
@@ -104,6 +114,10 @@ public:
     virtual void await(long /*mark*/) {}
     /// During an overlap: a download of what has been awaited, which waits for no later launch.
     virtual void download_awaited(const Transfer &to_host) { download(to_host); }
+
+    [[nodiscard]] virtual Lanes lanes() const = 0;
+    /// It is of no use once the device has closed. A job that ends adds to `bell`, if its lanes ring.
+    virtual std::unique_ptr<Lane> make_lane(bool wide, Futex &bell) = 0;
 
     /// The CPU alone. Until `end_chain` it may hold maps back, and run up to `depth` of them across their domain
     /// together. With `finely` it cuts even a tiny domain up, to be tested. `end_chain` returns the share of the

@@ -13,6 +13,7 @@ Machine::Machine(Hardware hardware, std::function<void()> after_opening, bool ke
       powercap_(std::move(hardware.powercap)) {
     for (auto &device : hardware.devices)
         processors_.push_back(std::make_unique<Processor>(std::move(device), size(), *clock_));
+    is_simulated_ = (*this)[host].device->metered().has_value();
     open(host);
 }
 
@@ -68,6 +69,12 @@ void Machine::copy(int to, int from, const Transfer &transfer) {
     } else if (from == host) {
         (*this)[to].device->upload(transfer);
         (*this)[to].bytes_in += transfer.bytes();
+        journal_.transfer(to, true, transfer.bytes());
+    } else if (to != host) {
+        (*this)[from].device->wait();
+        (*this)[to].device->copy_from_peer(transfer);
+        (*this)[to].bytes_in += transfer.bytes();
+        (*this)[from].bytes_out += transfer.bytes();
         journal_.transfer(to, true, transfer.bytes());
     } else {
         (*this)[host].device->wait(); // a launch that it holds back may still need that memory

@@ -37,6 +37,7 @@ public:
     const Processor &operator[](int index) const { return *processors_[index]; }
     [[nodiscard]] Seconds now() const { return clock_->now(); }
     [[nodiscard]] const std::string &why_no_gpu() const { return why_no_gpu_; }
+    [[nodiscard]] bool is_simulated() const { return is_simulated_; }
     Journal &journal() { return journal_; }
 
     [[nodiscard]] int index_of(const Device &device) const;
@@ -50,7 +51,9 @@ public:
     void open(int index);
     void close(int index);
 
-    /// Copies within one memory, or between the host and a device.
+    /// Whether one open GPU can copy straight from another.
+    bool are_peers(int to, int from) { return (*this)[to].device->reaches(*(*this)[from].device); }
+    /// Copies within one memory, between the host and a device, or between peers.
     void copy(int to, int from, const Transfer &transfer);
     /// See Device::download_awaited.
     void download_awaited(int from, const Transfer &to_host);
@@ -62,7 +65,7 @@ private:
     std::string why_no_gpu_;
     std::function<void()> after_opening_;
     std::string powercap_;
-    bool metering_ = false;
+    bool metering_ = false, is_simulated_ = false;
 };
 
 } // namespace sprat::runtime

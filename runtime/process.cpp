@@ -69,7 +69,7 @@ void write_report(Runtime &runtime) {
 /// Runs after the program's exit handlers and its own destructors, which may use streams.
 [[gnu::destructor(101)]] void finish() {
     Runtime *runtime = running;
-    if (!runtime || InCall::active) return;
+    if (!runtime || InCall::active || InVariant::active) return;
     past_exit_handlers = true;
     bool failed_late = false;
     const auto attempt = [&](const auto &step) {
@@ -180,7 +180,7 @@ void stop_at(SpratSite site) {
 
 void prepare_for_exit() {
     Runtime *runtime = running;
-    if (!runtime || InCall::active) return;
+    if (!runtime || InCall::active || InVariant::active) return;
     try {
         runtime->prepare_for_exit();
     } catch (const std::exception &) {

@@ -14,6 +14,7 @@ extern std::atomic<Runtime *> running;
 Runtime &start(const char *call);
 
 inline Runtime &runtime(const char *call) {
+    if (InVariant::active) fail(call, ": a variant or its condition cannot use streams or call kernels");
     Runtime *started = running.load(std::memory_order_acquire);
     race_detector::take_over(running);
     return started ? *started : start(call);
@@ -22,12 +23,15 @@ inline Runtime &runtime(const char *call) {
 /// Marks the thread as inside a stream call. A signal handler that exits from there must not wait for that call.
 class InCall {
 public:
-    InCall() { active = true; }
+    InCall() : outer_(std::exchange(active, true)) {}
     InCall(const InCall &) = delete;
     InCall &operator=(const InCall &) = delete;
-    ~InCall() { active = false; }
+    ~InCall() { active = outer_; }
 
     static inline thread_local constinit bool active = false;
+
+private:
+    bool outer_;
 };
 
 [[nodiscard]] bool is_forked_child();

@@ -41,7 +41,8 @@ SpratStream with_layout(const SpratStream &stream, const Layout &layout) {
 
 Runtime::Runtime(Settings settings, Hardware hardware, std::function<void()> after_opening)
     : settings_(std::move(settings)), machine_(std::move(hardware), std::move(after_opening), settings_.explains()),
-      window_({[this](Queued queued) { engine_.execute(queued); }, [this] { engine_.flush(); }, Engine::spoil},
+      window_({[this](Queued queued) { engine_.execute(queued); }, [this] { engine_.flush(); }, Engine::spoil,
+               [this](const std::function<bool()> &stop) { return engine_.advance(stop); }},
               !settings_.profile.simulation) {}
 
 void Runtime::submit(Operation::Kind kind, SpratSite site, const char *name, const auto &describe) {
@@ -218,12 +219,30 @@ long Runtime::length(const SpratStream &stream) const {
 }
 
 long Runtime::call(SpratSite site, const SpratKernel &kernel, const SpratArgument *arguments) {
+    if (kernel.abi_version == SPRAT_ABI_VERSION && is_task(kernel))
+        for (int i = 0; i < kernel.parameter_count; ++i)
+            if (kernel.parameters[i].mode == SPRAT_VALUE && arguments[i].sprat_stream)
+                return call_with_fetched_value(site, kernel, arguments, i);
     long appended = 0;
     submit(Operation::Kind::Call, site, nullptr, [&](Operation &call) {
         check_call(streams_, kernel, arguments, call);
+        if (kernel.variants && (*kernel.variants || is_task(kernel)))
+            find_variants(call, variant_arguments_, settings_, machine_.size() > 1);
         call.appended = appends(kernel) ? &appended : nullptr;
     });
     return appended;
+}
+
+/// A task's variants and their conditions need the value itself, so the host waits for it.
+long Runtime::call_with_fetched_value(SpratSite site, const SpratKernel &kernel, const SpratArgument *arguments,
+                                      int index) {
+    Operation checked;
+    check_call(streams_, kernel, arguments, checked);
+    with_data({.call = kernel.name, .site = site, .one_element = true}, *arguments[index].sprat_stream,
+              [&](const View &view) { engine_.get(*view.stream, view.layout.offset, checked.value(index)); });
+    std::vector fetched(arguments, arguments + kernel.parameter_count);
+    fetched[index] = {nullptr, checked.value(index)};
+    return call(site, kernel, fetched.data());
 }
 
 void Runtime::sync() {

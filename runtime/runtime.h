@@ -61,12 +61,15 @@ private:
     void submit(Operation::Kind kind, SpratSite site, const char *name, const auto &describe);
     void with_data(const Journal::Visit &visit, const SpratStream &stream, const auto &work);
 
+    long call_with_fetched_value(SpratSite site, const SpratKernel &kernel, const SpratArgument *arguments, int index);
     Report explained_report();
 
     Settings settings_;
     Machine machine_;
     StreamTable streams_;
-    Engine engine_{settings_, machine_, streams_};
+    VariantArguments variant_arguments_; ///< for whichever thread is submitting
+    Engine engine_{settings_, machine_, streams_,
+                   [this](const Operation &operation) { return window_.blame(operation); }};
     Window window_;
 };
 

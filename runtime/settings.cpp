@@ -24,6 +24,14 @@ Fusion read_fusion(std::string_view value) {
     return static_cast<Fusion>(found - names.begin());
 }
 
+bool read_variants(std::string_view value) {
+    const std::string word = energy::lower_case(value);
+    if (!word.empty() && word != "on" && word != "off")
+        throw energy::SettingError(
+            text("SPRAT_VARIANTS: error: unknown value ", energy::in_quotes(value), "; the valid ones are on and off"));
+    return word != "off";
+}
+
 int read_threads(std::string_view value) {
     if (value.empty()) return std::min(allowed_threads(), most_threads);
     const std::optional<long> count = parse_integer(value);
@@ -74,9 +82,6 @@ std::string read_cache_folder(const Environment &environment) {
 } // namespace
 
 energy::Policy read_policy(std::string_view value) {
-    if (energy::lower_case(value) == "heft")
-        throw energy::SettingError("SPRAT_POLICY: error: this version lacks the policy 'heft'; the valid ones are "
-                                   "auto, aed, cpu, gpu and split");
     return energy::parse_policy(std::string(value).c_str()).value_or(energy::Policy::Auto);
 }
 
@@ -84,6 +89,7 @@ Settings read_settings(const Environment &environment, const energy::ProfileSear
     Settings settings;
     settings.policy = read_policy(value_of(environment, "SPRAT_POLICY"));
     settings.fusion = read_fusion(value_of(environment, "SPRAT_FUSION"));
+    settings.uses_variants = read_variants(value_of(environment, "SPRAT_VARIANTS"));
     settings.cache_folder = read_cache_folder(environment);
     settings.cores = online_cores();
     settings.threads = read_threads(value_of(environment, "SPRAT_THREADS"));

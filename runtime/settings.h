@@ -22,6 +22,7 @@ struct Settings {
     energy::Policy policy = energy::Policy::Auto;
     energy::Objective objective = energy::Objective::Energy;
     Fusion fusion = Fusion::Auto;
+    bool uses_variants = true; ///< of kernels that have a body
     energy::Profile profile;
     std::string report_path; ///< empty for no JSON report
     bool report_table = false;

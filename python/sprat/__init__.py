@@ -14,6 +14,7 @@ from ._errors import (
     LoadError,
     OutOfMemoryError,
     SettingError,
+    VariantError,
 )
 from ._function import Function
 from ._kernel import Kernel
@@ -35,6 +36,7 @@ __all__ = [
     "OutOfMemoryError",
     "SettingError",
     "Stream",
+    "VariantError",
     "load",
     "report",
     "report_table",

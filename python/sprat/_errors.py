@@ -33,5 +33,9 @@ class DeviceError(Error, RuntimeError):
     """A GPU is absent or has failed."""
 
 
+class VariantError(Error, RuntimeError):
+    """A variant returned something other than 0, or threw."""
+
+
 class InternalError(Error, RuntimeError):
     """A fault in SPRAT itself."""

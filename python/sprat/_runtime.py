@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from ctypes import POINTER, c_char_p, c_int, c_long, c_void_p
 from typing import Any, Callable
 
-from ._errors import CallError, DeviceError, Error, InternalError, LoadError, OutOfMemoryError, SettingError
+from ._errors import CallError, DeviceError, Error, InternalError, LoadError, OutOfMemoryError, SettingError, VariantError
 from ._home import home, why_missing
 
 
@@ -54,7 +54,7 @@ _PARAMETERS: dict[str, list[Any]] = {
     "spratReport": [c_int, POINTER(c_char_p)],
     "spratPrepareForExit": [],
 }
-_ERRORS: dict[int, type[Error]] = {1: CallError, 2: SettingError, 3: OutOfMemoryError, 4: DeviceError}
+_ERRORS: dict[int, type[Error]] = {1: CallError, 2: SettingError, 3: OutOfMemoryError, 4: DeviceError, 6: VariantError}
 _IN_PYTHONS_TERMS = {
     r"^sprat[A-Z]\w*: ": "",
     r"^the handle is dead: .*": "the stream has been freed",

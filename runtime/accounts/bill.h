@@ -43,6 +43,7 @@ public:
     [[nodiscard]] std::span<const Item> items() const { return {items_.data(), count_}; }
 
     Trial trial;
+    bool must_be_timed = false;
 
 private:
     std::array<Item, most_kernels>

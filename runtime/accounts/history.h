@@ -37,7 +37,8 @@ public:
     };
 
     struct Device {
-        std::vector<Condensed<Span>> lanes{activities, Condensed<Span>(most_spans)};
+        std::vector<Condensed<Span>> tracks{activities, Condensed<Span>(most_spans)};
+        std::vector<Condensed<Span>> jobs; ///< calls that ran beside others, for each Lane
         Condensed<Difference> differences{most_differences};
     };
 

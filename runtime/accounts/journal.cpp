@@ -31,7 +31,7 @@ void History::add(int device, Activity activity, double now, Span span) {
     span.start = mark;
     span.end = mark = std::max(mark, now);
     span.busy = span.end - span.start;
-    devices[device].lanes[static_cast<int>(activity)].add(span);
+    devices[device].tracks[static_cast<int>(activity)].add(span);
 }
 
 void History::add(int device, Cause cause, const char *parameter, long bytes) {
@@ -49,9 +49,14 @@ Journal::Journal(const Clock &clock, int devices, bool kept)
 
 Journal::~Journal() = default;
 
-void Journal::write_begin(const Operation &operation) {
+void Journal::resume(const Operation &operation) {
+    if (!kept()) return;
     history_->mark = clock_.now().value();
     history_->errand = {Cause::Kernel, operation.site, operation.name ? operation.name : "", history_->mark};
+}
+
+void Journal::write_begin(const Operation &operation) {
+    resume(operation);
     if (operation.kind == Operation::Kind::Call)
         ++history_->calls_begun;
     else
@@ -85,10 +90,20 @@ void Journal::piece(const KernelRecord &kernel, int device, long length, std::op
     const double now = clock_.now().value();
     History::Span span{.kernel = &kernel, .expected = kernel.on[device].model.predict(length).value()};
     if (!lasting) return history_->add(device, Activity::Kernels, now, span);
-    auto &lane = history_->devices[device].lanes[static_cast<int>(Activity::Kernels)];
-    span.start = lane.items().empty() ? now : std::max(now, lane.items().back().end);
+    auto &track = history_->devices[device].tracks[static_cast<int>(Activity::Kernels)];
+    span.start = track.items().empty() ? now : std::max(now, track.items().back().end);
     span.end = span.start + (span.busy = lasting->value());
-    lane.add(span);
+    track.add(span);
+}
+
+void Journal::job(const Operation &call, int device, int lane, energy::Seconds start, energy::Seconds end) {
+    if (!kept()) return;
+    auto &jobs = history_->devices[device].jobs;
+    jobs.resize(std::max<std::size_t>(jobs.size(), lane + 1), Condensed<History::Span>(History::most_spans));
+    const double first = std::max(start.value(), jobs[lane].items().empty() ? 0 : jobs[lane].items().back().end);
+    const double last = std::max(first, end.value());
+    jobs[lane].add({first, last, last - first, 1, call.record});
+    call_in_pieces(call, *call.record, device, call.length);
 }
 
 void Journal::call_in_pieces(const Operation &call, const KernelRecord &kernel, int device, long length) {

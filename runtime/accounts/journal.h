@@ -41,6 +41,8 @@ public:
     void begin(const Visit &visit, const View &view) {
         if (kept()) write_begin(visit, view);
     }
+    /// An operation that began earlier, or is yet to.
+    void resume(const Operation &operation);
     void begin_exit();
 
     /// `length` is the one that the kernel's models take.
@@ -49,6 +51,8 @@ public:
     }
     /// Some of a call. A simulated GPU that the host does not wait for says how long it takes.
     void piece(const KernelRecord &kernel, int device, long length, std::optional<energy::Seconds> lasting = {});
+    /// A call that has just ended on one of a device's lanes.
+    void job(const Operation &call, int device, int lane, energy::Seconds start, energy::Seconds end);
     /// After all its pieces. `device` had the most.
     void call_in_pieces(const Operation &call, const KernelRecord &kernel, int device, long length);
     /// A timing that a model was given.

@@ -34,14 +34,43 @@ KernelRecord &Ledger::record_of(const SpratKernel &kernel) {
     if (record) return *record;
     const char *file = kernel.site.sprat_file;
     record = &records_.emplace_back(KernelRecord{kernel.name, file ? file : "", kernel.site.sprat_line, &kernel});
-    const energy::KernelWork work{kernel.operations, kernel.bytes, kernel.vectorised != 0};
-    for (int device = 0; device < machine_.size(); ++device)
-        record->on.push_back({energy::TimeModel(machine_[device].device->estimate(work))});
+    open_accounts(*record, !(kernel.flags & SPRAT_KERNEL_TASK));
     return *record;
 }
 
+KernelRecord &Ledger::add_variant(KernelRecord &kernel, std::string name) {
+    KernelRecord &record =
+        variant_records_.emplace_back(KernelRecord{std::move(name), kernel.file, kernel.line, kernel.code});
+    open_accounts(record, record.name.empty());
+    for (int device = 0; device < machine_.size(); ++device) {
+        record.on[device].kernel = &kernel.on[device];
+        record.on[device].is_cold = device != host;
+    }
+    record.place = kernel.variants.size();
+    kernel.variants.push_back(&record);
+    return record;
+}
+
+/// Nothing is known of a variant's work, so it is guessed to stream its data, and any timing of it is believed.
+void Ledger::open_accounts(KernelRecord &record, bool is_estimated) {
+    const SpratKernel &kernel = *record.code;
+    const energy::KernelWork work = is_estimated
+                                        ? energy::KernelWork{kernel.operations, kernel.bytes, kernel.vectorised != 0}
+                                        : energy::KernelWork{.bytes = sizeof(double)};
+    for (int device = 0; device < machine_.size(); ++device) {
+        const energy::Estimate estimate = machine_[device].device->estimate(work);
+        const energy::Estimate trusting{estimate.line, std::numeric_limits<double>::infinity()};
+        record.on.push_back({energy::TimeModel(is_estimated ? estimate : trusting), energy::TimeModel(trusting)});
+    }
+}
+
+void Ledger::for_each_record(const auto &visit) {
+    for (KernelRecord &record : records_) visit(record);
+    for (KernelRecord &record : variant_records_) visit(record);
+}
+
 void Ledger::begin_launch(const Bill &bill, int device) {
-    timing_ = bill.trial.contest != nullptr;
+    timing_ = bill.trial.contest != nullptr || bill.must_be_timed;
     if (!sampling_ && !timing_) return;
     Device &driven = *machine_[device].device;
     before_call_ = driven.metered();
@@ -73,6 +102,7 @@ void Ledger::end_launch(const Bill &bill, int device, const SpratKernel &kernel,
     for (const Bill::Item &item : bill.items()) {
         Account &account = item.record->on[device];
         account.share = share;
+        if (account.kernel) account.kernel->share = share;
         if (timing_ || after) continue;
         account.unpriced_calls += item.calls;
         account.unpriced_length += static_cast<double>(item.length) * item.calls;
@@ -88,8 +118,7 @@ void Ledger::learn(const Bill &bill, int device, Seconds time) {
     share_out(bill, device, time, [&](const Bill::Item &item, Seconds part) {
         Account &account = item.record->on[device];
         const Seconds each = part / static_cast<double>(item.calls);
-        machine_.journal().sample(*item.record, device, item.length, each);
-        account.model.record(item.length, each);
+        teach(*item.record, device, Company::Alone, item.length, each, bill.must_be_timed);
         const energy::Sample sample{static_cast<double>(item.length), each};
         if (bill.items().size() == 1 && item.calls == 1 &&
             (sample.length != account.alone.length || each < account.alone.time))
@@ -98,6 +127,42 @@ void Ledger::learn(const Bill &bill, int device, Seconds time) {
         charge(account, device, part);
         if (account.model.samples() > 2) price(account, device);
     });
+}
+
+void Ledger::teach(KernelRecord &record, int device, Company company, long length, Seconds time, bool is_trial) {
+    Account &account = record.on[device];
+    if (std::exchange(account.is_cold, false)) return;
+    (company == Company::Alone ? account.model : account.lane_model).record(length, time);
+    const bool speaks_for_kernel = company == Company::Alone || (account.kernel && account.model.samples() == 0);
+    if (!speaks_for_kernel) return;
+    if (Account *kernel = account.kernel) {
+        if (is_trial && kernel->model.samples() > 0 && time > kernel->model.predict(length)) return;
+        kernel->model.record(length, time);
+    }
+    machine_.journal().sample(account.kernel ? record_of(*record.code) : record, device, length, time);
+}
+
+void Ledger::note_job(const Bill &bill, int device, Company company, Seconds time, double share) {
+    const Bill::Item &item = bill.items().front();
+    Account &account = item.record->on[device];
+    teach(*item.record, device, company, item.length, time, bill.must_be_timed);
+    const double usual = std::exchange(account.share, share);
+    charge(account, device, time);
+    if (company == Company::OnLane) account.share = usual;
+    if (machine_[device].meter.poll()) learn_powers(device);
+}
+
+Watts Ledger::resting_power() const {
+    Watts power = figures_.base.value;
+    for (int device = 0; device < machine_.size(); ++device)
+        power += machine_[device].is_open() ? powers_[device].resting().value : closed_power(device).value;
+    return power;
+}
+
+energy::Tariff Ledger::tariff(energy::Objective objective) const {
+    if (objective != energy::Objective::Edp) return energy::Tariff(objective);
+    const Seconds now = machine_.now();
+    return energy::Tariff(objective, total_joules(now), now);
 }
 
 void Ledger::collect(int device) {
@@ -115,14 +180,16 @@ void Ledger::collect(int device) {
 }
 
 void Ledger::settle() {
-    for (KernelRecord &record : records_)
+    for_each_record([&](KernelRecord &record) {
         for (int device = 0; device < machine_.size(); ++device) price(record.on[device], device);
+    });
     for (int device = 0; device < machine_.size(); ++device) machine_[device].meter.refresh();
 }
 
 void Ledger::charge(Account &account, int device, Seconds time) {
     if (!(time >= Seconds(0) && time <= Seconds(1e9))) return; // a broken timing
     account.time += time;
+    if (account.kernel) account.kernel->time += time;
     account.busy += time * account.share;
     busy_[device] += time * account.share;
 }
@@ -136,13 +203,13 @@ void Ledger::price(Account &account, int device) {
 void Ledger::learn_powers(int device) {
     const auto busy = [](const Account &account) { return account.busy + unpriced_time(account) * account.share; };
     std::vector<PowerAccount::Work> work;
-    for (KernelRecord &record : records_) {
+    for_each_record([&](KernelRecord &record) {
         Account &account = record.on[device];
         work.push_back({&account.power, std::max(busy(account) - account.busy_before_window, Seconds())});
-    }
+    });
     PowerAccount &powers = powers_[device];
     if (!powers.close_window(machine_[device].meter.tally(), transfer_time(device), work)) return;
-    for (KernelRecord &record : records_) record.on[device].busy_before_window = busy(record.on[device]);
+    for_each_record([&](KernelRecord &record) { record.on[device].busy_before_window = busy(record.on[device]); });
 
     ++figures_revision_;
     if (device == host) {

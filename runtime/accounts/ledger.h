@@ -1,5 +1,6 @@
 #pragma once
 
+#include "energy/policy.h"
 #include "runtime/accounts/bill.h"
 #include "runtime/accounts/power_account.h"
 #include "runtime/machine.h"
@@ -10,9 +11,14 @@
 
 namespace sprat::runtime {
 
+/// Whether a call has its processor to itself, or is on one of several lanes.
+enum class Company : bool { Alone, OnLane };
+
 /// What is known of one kernel on one device.
 struct Account {
-    energy::TimeModel model;
+    energy::TimeModel model, lane_model;
+    Account *kernel = nullptr;      ///< of a variant: its kernel's, which has the totals, and a model of the best
+    bool is_cold = false;           ///< its next timing may hold the start of a library, and teaches nothing
     long calls = 0, lone_calls = 0; ///< the latter had a launch to themselves
     Seconds time;
     energy::Sample alone; ///< its best timing with a launch to itself, at the latest length
@@ -26,13 +32,19 @@ struct Account {
     energy::LearnedPower power; ///< of the whole processor, were the kernel to use all of it
     Seconds busy;               ///< `time`, weighted by the share of the processor that it used
     Seconds busy_before_window;
+
+    [[nodiscard]] const energy::TimeModel &model_for(Company company) const {
+        return company == Company::Alone ? model : lane_model;
+    }
 };
 
 struct KernelRecord {
     std::string name, file;
     int line = 0;
     const SpratKernel *code = nullptr;
-    std::vector<Account> on; ///< each device
+    std::vector<Account> on;                    ///< each device
+    std::vector<const KernelRecord *> variants; ///< the generated code's has no name
+    std::size_t place = 0;                      ///< among its kernel's variants
 
     /// Its calls that ran in pieces, for the report.
     struct Division {
@@ -55,11 +67,16 @@ public:
     void start_sampling();
 
     KernelRecord &record_of(const SpratKernel &kernel);
+    /// It is not among the `records`. With no name, it is for the kernel's generated code.
+    KernelRecord &add_variant(KernelRecord &kernel, std::string name);
     [[nodiscard]] const std::deque<KernelRecord> &records() const { return records_; }
 
     /// These bracket the work for the calls on a bill.
     void begin_launch(const Bill &bill, int device);
     void end_launch(const Bill &bill, int device, const SpratKernel &kernel, double share);
+
+    /// In place of those, once a call has ended on a lane.
+    void note_job(const Bill &bill, int device, Company company, Seconds time, double share);
 
     /// Learns from the device's timings that are ready.
     void collect(int device);
@@ -76,6 +93,13 @@ public:
         return resting + (powers_[device].busy(account.power) - resting) * share;
     }
 
+    [[nodiscard]] Watts added_power(const Account &account, int device, double share) const {
+        return kernel_power(account, device, share) - powers_[device].resting().value;
+    }
+    /// What the whole machine draws with no work, and its GPUs as they are.
+    [[nodiscard]] Watts resting_power() const;
+    [[nodiscard]] energy::Tariff tariff(energy::Objective objective) const;
+
     /// From the start of the run until `now`.
     [[nodiscard]] Joules joules(int device, Seconds now) const;
     [[nodiscard]] Joules total_joules(Seconds now) const;
@@ -87,6 +111,9 @@ public:
 private:
     void share_out(const Bill &bill, int device, Seconds time, const auto &take) const;
     void learn(const Bill &bill, int device, Seconds time);
+    void teach(KernelRecord &record, int device, Company company, long length, Seconds time, bool is_trial);
+    void open_accounts(KernelRecord &record, bool is_estimated);
+    void for_each_record(const auto &visit);
     void charge(Account &account, int device, Seconds time);
     void price(Account &account, int device);
     void learn_powers(int device);
@@ -108,6 +135,7 @@ private:
     std::vector<PowerAccount> powers_; ///< each device's
     bool sampling_ = false;
     std::deque<KernelRecord> records_; // in order of first call
+    std::deque<KernelRecord> variant_records_;
     std::unordered_map<const SpratKernel *, KernelRecord *> index_;
     std::vector<Seconds> busy_; ///< each device's time in kernels, weighted by the share of it that they used
 

@@ -57,6 +57,16 @@ void find_domain(Operation &call) {
              first ? first : "", "' has rank ", call.rank, " and shape ", domain_text(call));
 }
 
+/// A task has no domain, so the total length of its streams stands for one.
+void find_task_length(Operation &call) {
+    long length = 0;
+    for (int i = 0; i < call.kernel->parameter_count; ++i)
+        if (spans_domain(call.kernel->parameters[i].mode))
+            length += std::min(call.arguments[i].layout.length(), 1L << 50);
+    call.extent = {1, 1, 1, std::max(length, 1L)};
+    call.rank = 1;
+}
+
 void check_ranks(const Operation &call, const SpratParameter &parameter, const Layout &layout) {
     const char *mode = parameter.mode == SPRAT_GATHER    ? ": gather '"
                        : parameter.mode == SPRAT_SCATTER ? ": scatter '"
@@ -140,12 +150,14 @@ void check_call(const StreamTable &streams, const SpratKernel &kernel, const Spr
     call.kept = {};
     call.record = nullptr;
     call.device.reset();
+    call.variants = 0;
+    call.variant = nullptr;
     call.arguments.resize(kernel.parameter_count);
     call.launch.resize(kernel.launch_size);
 
     for (int i = 0; i < kernel.parameter_count; ++i)
         take_argument(streams, kernel.parameters[i], arguments[i], call.arguments[i], call);
-    find_domain(call);
+    is_task(kernel) ? find_task_length(call) : find_domain(call);
     if (kernel.combine) find_kept_axes(call);
     for (int i = 0; i < kernel.parameter_count; ++i) {
         const SpratParameter &parameter = kernel.parameters[i];

@@ -34,6 +34,7 @@ int CallRunner::place(Operation &call) {
 }
 
 void CallRunner::run_alone(Operation &call) {
+    if (call.variants) return run_with_variants(call);
     const Bill bill(item_for(call));
     if (wants_probe(call)) probe(call, bill);
     const int placed = call.device ? place(call) : placement_.place(call, *call.record, call.length);
@@ -49,6 +50,53 @@ void CallRunner::run_alone(Operation &call) {
     ++call.record->on[*device].lone_calls;
     note_done(call, *device);
     review(call, *device);
+}
+
+/// A variant can be neither probed nor run in pieces.
+void CallRunner::run_with_variants(Operation &call) {
+    wants_probe(call);
+    int device = placement_.place(call, *call.record, call.length);
+    try {
+        run_whole(call, device);
+    } catch (const OutOfMemory &error) {
+        if (device == host || variants_.usable(call, host).empty()) throw;
+        placement_.note_no_room(call);
+        placement_.out_of_memory(device, call.name, error.what());
+        run_whole(call, device = host);
+    }
+    review(call, device);
+}
+
+void CallRunner::run_whole(Operation &call, int device) {
+    constexpr Seconds worth_measuring(1e-4);
+    const Bill bill = choose_and_bill(call, device, Company::Alone);
+    if (device == host)
+        launcher_.prepare(call, host);
+    else
+        recovery_.with_room(device, call.arguments, [&] { launcher_.prepare(call, device); });
+    const Account &account = bill.items().front().record->on[device];
+    if (bill.must_be_timed || account.model.predict(call.length) > worth_measuring) launcher_.measure_share();
+    launch_prepared(bill, device);
+    if (bill.must_be_timed) machine_[device].device->wait(); // the next choice rests on it
+    ledger_.collect(device);
+    count_whole(call, bill, device);
+    machine_.journal().call(call, *call.record, device, call.length);
+}
+
+Bill CallRunner::choose_and_bill(Operation &call, int device, Company company) {
+    Bill bill(item_for(call));
+    if (!call.variants) return bill;
+    const auto [record, is_trial] = variants_.choose(call, device, company);
+    bill.items().front().record = record;
+    bill.must_be_timed = is_trial;
+    return bill;
+}
+
+void CallRunner::count_whole(Operation &call, const Bill &bill, int device) {
+    if (call.variants) ++bill.items().front().record->on[device].calls;
+    ++call.record->on[device].calls;
+    ++call.record->on[device].lone_calls;
+    call.done = true;
 }
 
 /// Returns where the launch is ready, or nothing if the call has run.

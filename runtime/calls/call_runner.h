@@ -11,11 +11,13 @@ namespace sprat::runtime {
 class CallRunner {
 public:
     CallRunner(const Settings &settings, Machine &machine, Storage &storage, Recovery &recovery, Ledger &ledger,
-               Placement &placement)
+               Placement &placement, Variants &variants)
         : settings_(settings), machine_(machine), storage_(storage), recovery_(recovery), ledger_(ledger),
-          placement_(placement), pieces_(machine, storage, recovery, ledger, placement) {}
+          placement_(placement), variants_(variants), pieces_(machine, storage, recovery, ledger, placement) {}
 
     void run_alone(Operation &call);
+    /// On a device that can run it, with no word to the policy. Throws OutOfMemory, with nothing changed.
+    void run_whole(Operation &call, int device);
 
     /// Calls `work(device)`, or `work(host)` if the device has no room. Returns where it ran.
     int here_or_on_host(int device, const char *call, std::span<const Argument> arguments, const auto &work) {
@@ -33,6 +35,10 @@ public:
 
     /// What the ledger is to charge for it.
     Bill::Item item_for(Operation &call) const;
+    /// Likewise, once it has been given one of its variants, if it has any.
+    Bill choose_and_bill(Operation &call, int device, Company company);
+    /// Once it has had a launch to itself on that bill.
+    static void count_whole(Operation &call, const Bill &bill, int device);
     /// Whether its kernel should be measured on the CPU before it is placed.
     bool wants_probe(Operation &call);
     /// Measures on the CPU a slice of `launch`, which stands for the calls on `bill`.
@@ -55,6 +61,7 @@ public:
 
 private:
     std::optional<int> prepare_or_run_in_pieces(Operation &call, int placed);
+    void run_with_variants(Operation &call);
     void launch_prepared(const Bill &bill, int device);
     void store_identities(const Operation &call, int device);
 
@@ -64,6 +71,7 @@ private:
     Recovery &recovery_;
     Ledger &ledger_;
     Placement &placement_;
+    Variants &variants_;
     Pieces pieces_;
     Launcher launcher_{machine_, storage_};
 };

@@ -11,14 +11,18 @@ bool needs_timings(const Settings &settings, const Machine &machine) {
 
 } // namespace
 
-Engine::Engine(const Settings &settings, Machine &machine, StreamTable &streams)
+Engine::Engine(const Settings &settings, Machine &machine, StreamTable &streams, Scheduler::Blame blame)
     : settings_(settings), machine_(machine), streams_(streams),
-      ledger_(machine, settings.profile.figures, needs_timings(settings, machine)) {
+      ledger_(machine, settings.profile.figures, needs_timings(settings, machine)),
+      scheduler_(
+          {settings, machine, storage_, recovery_, ledger_, variants_, placement_, calls_},
+          [this](Operation &operation) { run_in_order(Queued(operation)), flush(); }, std::move(blame)) {
     for (int gpu = host + 1; gpu < machine.size() && settings.gpu_memory; ++gpu)
         machine[gpu].pool.set_limit(*settings.gpu_memory);
 }
 
 Engine::~Engine() {
+    scheduler_.dismiss();
     streams_.for_each([&](Stream &stream) { storage_.release(stream); });
 }
 
@@ -28,6 +32,10 @@ void Engine::surviving(const auto &work) {
 }
 
 void Engine::execute(Queued queued) {
+    if (!scheduler_.takes(queued)) run_in_order(queued);
+}
+
+void Engine::run_in_order(Queued queued) {
     machine_.journal().begin(queued[0]);
     bool is_retry = false;
     surviving([&] {
@@ -185,6 +193,7 @@ Report Engine::report() {
                   .notes = placement_.notes(),
                   .fusions = together_.outcomes()};
     for (const std::string &note : calls_.notes()) report.notes.push_back(note);
+    for (const std::string &note : scheduler_.notes()) report.notes.push_back(note);
     for (const std::string &note : recovery_.notes()) report.notes.push_back(note);
     for (int device = 0; device < machine_.size(); ++device) {
         const Processor &processor = machine_[device];
@@ -199,6 +208,13 @@ Report Engine::report() {
         Report::Kernel &kernel = report.kernels.emplace_back(Report::Kernel{record.name, record.file, record.line});
         for (int device = 0; device < machine_.size(); ++device)
             kernel.uses.push_back({machine_[device].name, record.on[device].calls, record.on[device].time.value()});
+        for (const KernelRecord *variant : record.variants) {
+            Report::Kernel::Variant &listed =
+                kernel.variants.emplace_back(variant->name.empty() ? "(generated)" : variant->name);
+            for (int device = 0; device < machine_.size(); ++device)
+                listed.uses.push_back(
+                    {machine_[device].name, variant->on[device].calls, variant->on[device].time.value()});
+        }
     }
     for (const auto &[call, kernel, decision, reason] : placement_.switches())
         report.switches.push_back({call, kernel, machine_[decision.from].name, machine_[decision.to].name,

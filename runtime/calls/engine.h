@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/graph/scheduler.h"
 #include "runtime/reporting/report.h"
 #include "runtime/streams/access.h"
 #include "runtime/streams/stream_table.h"
@@ -10,15 +11,18 @@ namespace sprat::runtime {
 /// Everything behind the window: it runs checked operations on the machine. Only the thread with the turn uses it.
 class Engine {
 public:
-    Engine(const Settings &settings, Machine &machine, StreamTable &streams);
+    Engine(const Settings &settings, Machine &machine, StreamTable &streams, Scheduler::Blame blame);
     Engine(const Engine &) = delete;
     Engine &operator=(const Engine &) = delete;
     ~Engine();
 
-    /// Runs the first, and perhaps with it some of the others, which it marks as done.
+    /// Runs the first, and perhaps with it some of the others, which it marks as done. Or it puts the first off,
+    /// to run beside others.
     void execute(Queued queued);
     /// Starts whatever the devices have held back.
     void flush();
+    /// See Scheduler. Nothing below may be called while any operation is left.
+    bool advance(const std::function<bool()> &stop) { return scheduler_.is_busy() && scheduler_.advance(stop); }
 
     /// Makes what a failed operation was to write valid nowhere.
     static void spoil(const Operation &operation, const Loss &loss);
@@ -45,6 +49,7 @@ public:
 
 private:
     void surviving(const auto &work);
+    void run_in_order(Queued queued);
     void perform(Queued queued);
     void fill_or_copy(Operation &operation);
     void release(Stream &stream);
@@ -57,9 +62,11 @@ private:
     Recovery recovery_{machine_, storage_, streams_};
     Access access_{machine_, storage_};
     Ledger ledger_;
-    Placement placement_{settings_, machine_, ledger_};
-    CallRunner calls_{settings_, machine_, storage_, recovery_, ledger_, placement_};
+    Variants variants_{settings_, machine_, ledger_};
+    Placement placement_{settings_, machine_, ledger_, variants_};
+    CallRunner calls_{settings_, machine_, storage_, recovery_, ledger_, placement_, variants_};
     Together together_{settings_, machine_, calls_, ledger_};
+    Scheduler scheduler_;
 };
 
 } // namespace sprat::runtime

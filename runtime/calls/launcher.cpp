@@ -2,6 +2,7 @@
 
 #include "runtime/calls/irregular.h"
 #include "runtime/error.h"
+#include "runtime/variants/variants.h"
 
 namespace sprat::runtime {
 namespace {
@@ -44,9 +45,11 @@ Error finding_error(const Operation &call, const SpratFinding &finding) {
 void Launcher::prepare(Operation &call, int device, Shape shape) {
     call_ = &call;
     device_ = device;
-    spread_ = machine_[device].device->spread(*call.kernel, product(call.extent));
+    spread_ = call.variant ? Spread{.share = call.variant->record->on[device].share}
+                           : machine_[device].device->spread(*call.kernel, product(call.extent));
     try {
         operands_.gather(call, device);
+        if (call.variant) return prepare_variant();
         SpratDomain &domain = call.launch.domain() = plan_domain(shape);
         domain.rank = call.rank;
         domain.finding = call.kernel->check_count > 0 ? start_finding() : nullptr;
@@ -62,6 +65,17 @@ void Launcher::prepare(Operation &call, int device, Shape shape) {
     }
 }
 
+void Launcher::prepare_variant() {
+    call_->launch.domain().finding = nullptr;
+    operands_.commit();
+    arguments_.describe(*call_);
+    for (int i = 0; i < kernel().parameter_count; ++i)
+        if (kernel().parameters[i].mode != SPRAT_VALUE) arguments_.locate(i, operands_.place(i));
+    variant_ = variant_call_of(*call_, machine_.is_simulated());
+    variant_.arguments = arguments_.pointers();
+    measures_ = false;
+}
+
 SpratDomain Launcher::plan_domain(Shape shape) {
     if (const SpratPass *pass = call_->kernel->pass) return pass_tiling(call_->extent, *pass, call_->sweeps);
     if (sorts(kernel())) return sorting_.plan(*call_, spread_, machine_[device_], scratch_);
@@ -71,8 +85,8 @@ SpratDomain Launcher::plan_domain(Shape shape) {
     return reduction_.first_domain();
 }
 
-void Launcher::launch() {
-    Device &device = *machine_[device_].device;
+void Launcher::launch(Device &device) {
+    if (call_->variant) return void(spread_.share = device.run_variant(variant_, measures_).value_or(spread_.share));
     if (sorts(kernel())) return sorting_.launch(*call_, spread_, device);
     if (call_->kernel->combine) return reduction_.launch(*call_, operands_, device);
     device.launch(*call_->kernel, call_->launch.domain(), spread_);

@@ -2,6 +2,7 @@
 
 #include "runtime/calls/reduction.h"
 #include "runtime/calls/sorting.h"
+#include "runtime/variants/arguments.h"
 
 namespace sprat::runtime {
 
@@ -16,7 +17,11 @@ public:
 
     /// Moves data and builds the launch. After OutOfMemory the call can still run elsewhere.
     void prepare(Operation &call, int device, Shape shape = Shape::Free);
-    void launch();
+    void launch() { launch(*machine_[device_].device); }
+    /// On that device, or on what one of its lanes gives a job.
+    void launch(Device &device);
+    /// Between those two, for a variant: has its `spread` say how much of the processor it uses.
+    void measure_share() { measures_ = true; }
     /// Gives the host its results, and throws what a checked kernel found, or that too much was appended.
     void finish();
 
@@ -25,6 +30,7 @@ public:
     [[nodiscard]] std::span<const Operand> operands() const { return operands_.all(); }
 
 private:
+    void prepare_variant();
     SpratDomain plan_domain(Shape shape);
     SpratFinding *start_finding();
     std::optional<Error> finish_append();
@@ -35,6 +41,9 @@ private:
     Operands operands_;
     Reduction reduction_;
     Sorting sorting_;
+    VariantArguments arguments_;
+    VariantCall variant_;
+    bool measures_ = false;
     Operation *call_ = nullptr;
     int device_ = host;
     Spread spread_;

@@ -70,8 +70,8 @@ void Operands::describe(int index) {
     operand.used = argument;
     if (declared.mode == SPRAT_GATHER) {
         const Box reach = gather_reach(declared, argument.layout, call_->extent);
-        operand.used.layout = argument.layout.part(reach);
         operand.bounds = hull(operand.bounds, reach);
+        operand.used.layout = argument.layout.part(call_->variant ? operand.bounds : reach);
     }
     operand.awaits_count = declared.mode == SPRAT_APPEND && is_line(argument);
     if (reads(declared.mode) && !operand.awaits_count && mover_ == Mover::This) storage_.bring(operand.used, memory_);
@@ -85,7 +85,7 @@ bool Operands::endangers(int writer, int reader) const {
     const View &written = operands_[writer].used, &read = operands_[reader].used;
     if (read.stream != written.stream || writes(parameter(reader).mode)) return false;
     if (operands_[reader].remedy != Operand::Remedy::None) return false;
-    if (parameter(reader).mode == SPRAT_IN && spans_domain(parameter(writer).mode) &&
+    if (!call_->variant && parameter(reader).mode == SPRAT_IN && spans_domain(parameter(writer).mode) &&
         same_elements(read.layout, written.layout))
         return false;
     return overlap(read.layout, written.layout);
@@ -113,7 +113,8 @@ void Operands::protect_readers(int writer) {
 /// A swap has to carry over the rim, which is all that the call does not write.
 bool Operands::swap_pays(int writer, long elements_to_copy) const {
     const View &written = operands_[writer].used;
-    if (!spans_domain(parameter(writer).mode)) return false;
+    if (!spans_domain(parameter(writer).mode) || storage_.is_untidy()) return false;
+    if (call_->variant && reads(parameter(writer).mode)) return false; // it has one address for both
     for (int other = 0; other < count(); ++other)
         if (other != writer && writes(parameter(other).mode) && operands_[other].used.stream == written.stream)
             return false;

@@ -58,6 +58,10 @@ public:
 
     [[nodiscard]] std::span<const Operand> all() const { return operands_; }
     [[nodiscard]] Strided target(int index) const { return {operands_[index].target, strides_[index]}; }
+    /// Where it is written, or else read.
+    [[nodiscard]] Strided place(int index) const {
+        return {operands_[index].target ? operands_[index].target : operands_[index].source, strides_[index]};
+    }
 
 private:
     [[nodiscard]] const SpratParameter &parameter(int index) const { return call_->kernel->parameters[index]; }

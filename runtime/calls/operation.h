@@ -63,6 +63,8 @@ constexpr long operand_bytes(SpratMode mode) {
     }
 }
 
+inline bool is_task(const SpratKernel &kernel) { return kernel.flags & SPRAT_KERNEL_TASK; }
+
 inline bool appends(const SpratKernel &kernel) {
     return (kernel.flags & SPRAT_KERNEL_IRREGULAR) &&
            std::ranges::count(parameters_of(kernel), SPRAT_APPEND, &SpratParameter::mode) > 0;
@@ -86,6 +88,7 @@ struct Argument : View {
     bool last_use = false;  ///< nothing will read what its stream holds after this call
 };
 
+struct Implementation;
 struct KernelRecord;
 
 /// A call that has been checked and waits in the window.
@@ -110,15 +113,17 @@ struct Operation {
     Axes extent{};
     int rank = 0;
     KeptAxes kept{};
-    int sweeps = 0;           ///< of a pass
-    long *appended = nullptr; ///< where the host wants the count. Without it, pushes that do not fit are no error
+    int sweeps = 0;             ///< of a pass
+    long *appended = nullptr;   ///< where the host wants the count. Without it, pushes that do not fit are no error
+    std::uint64_t variants = 0; ///< a bit for each of the kernel's that may be used, in the order of its list
 
     // What the engine has settled about a call, perhaps ahead of its turn.
     KernelRecord *record = nullptr;
     long length = 0; ///< as the kernel's models take it, once `record` is set
     std::optional<int> device;
     Way way = Way::Whole;
-    bool done = false; ///< it ran with an earlier one
+    const Implementation *variant = nullptr; ///< null for the generated code
+    bool done = false;                       ///< it ran with an earlier one
 
     template <class T> T &operand(int index) { return launch.at<T>(kernel->parameters[index].offset); }
 

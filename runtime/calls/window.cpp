@@ -45,7 +45,9 @@ void Window::drain() {
 }
 
 void Window::make_room() {
+    ++wanting_room_;
     const std::lock_guard turn(turn_mutex_);
+    --wanting_room_;
     const DefaultFloatingPoint environment;
     if (is_full()) run_each(look_ahead);
     check();
@@ -63,6 +65,15 @@ void Window::attempt(const Operation &operation, const auto &work) {
         note_failure(operation,
                      Error(text("internal error in the SPRAT runtime: ", error.what()), {}, SPRAT_INTERNAL_ERROR));
     }
+}
+
+bool Window::blame(const Operation &operation) {
+    attempt(operation, [] { throw; });
+    return !failure_;
+}
+
+void Window::advance(const std::function<bool()> &stop) {
+    has_work_.store(runner_.advance(stop), std::memory_order_relaxed);
 }
 
 void Window::note_failure(const Operation &operation, const Error &error) {
@@ -114,14 +125,15 @@ void Window::run_in_background() {
     const std::lock_guard turn(turn_mutex_);
     const DefaultFloatingPoint environment;
     run_each(is_full() ? look_ahead : 0);
+    advance([this] { return submitted_ != finished_ || wanting_room_ > 0 || watcher_ == Stopping; });
 }
 
 void Window::watch() {
     while (watcher_ != Stopping) {
         const std::uint64_t seen = deferred_;
-        watcher_.sleep_while(Watching, short_wait);
-        if (started_ < seen) run_in_background();
-        if (deferred_ == seen && started_ >= seen && !park(seen)) return;
+        if (!has_work_ || wanting_room_ > 0) watcher_.sleep_while(Watching, short_wait);
+        if (started_ < seen || has_work_) run_in_background();
+        if (deferred_ == seen && started_ >= seen && !has_work_ && !park(seen)) return;
     }
 }
 

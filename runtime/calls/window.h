@@ -25,6 +25,8 @@ public:
         std::function<void(Queued)> execute;                        ///< the first of them
         std::function<void()> flush;                                ///< no more are coming for now
         std::function<void(const Operation &, const Loss &)> spoil; ///< what it was to write
+        /// Sees to the operations that `execute` has put off, until `stop()`, if given. Returns whether any are left.
+        std::function<bool(const std::function<bool()> &stop)> advance;
     };
 
     /// Without `timed`, nothing runs in the background, so a run is repeatable.
@@ -53,7 +55,10 @@ public:
 
     class [[nodiscard]] Turn {
     public:
-        explicit Turn(Window &window) : lock_(window.turn_mutex_) { window.run_submitted(); }
+        explicit Turn(Window &window) : lock_(window.turn_mutex_) {
+            window.run_submitted();
+            window.advance({});
+        }
 
     private:
         std::lock_guard<std::mutex> lock_;
@@ -72,6 +77,9 @@ public:
     /// With the turn: the first failure that no caller waited for, since this was last asked.
     std::optional<Error> take_unreported() { return std::exchange(unreported_, std::nullopt); }
 
+    /// With the turn, inside a handler: an operation that was put off has failed. Returns whether later ones may run.
+    bool blame(const Operation &operation);
+
     /// From now on each call runs before it returns.
     void stop_deferring() { immediate_ = true; }
 
@@ -89,6 +97,7 @@ private:
         if (finished_.load(std::memory_order_relaxed) != submitted_.load(std::memory_order_acquire)) run_each(0);
     }
     void run_each(std::uint64_t leaving);
+    void advance(const std::function<bool()> &stop);
     void attempt(const Operation &operation, const auto &work);
     void note_failure(const Operation &operation, const Error &error);
     [[noreturn]] void throw_failure() const;
@@ -106,6 +115,9 @@ private:
     // Counts of operations: finished_ <= started_ <= submitted_.
     std::atomic<std::uint64_t> finished_ = 0, started_ = 0, submitted_ = 0;
     std::atomic<std::uint64_t> deferred_ = 0; ///< up to the last one that its caller left in the window
+
+    std::atomic<bool> has_work_ = false; ///< some that are `finished_` have only been put off
+    std::atomic<int> wanting_room_ = 0;  ///< threads that need the turn for that
 
     std::optional<Error> failure_, unreported_;
     std::atomic<bool> failed_ = false;

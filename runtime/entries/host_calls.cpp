@@ -23,7 +23,7 @@ template <class Work> auto attempt(SpratSite site, const char *call, const Work 
         if (!Guard::innermost() && !process::is_guest()) process::stop_at(site);
         outcome::record(current_failure(site));
     }
-    if (Guard *guard = Guard::innermost()) guard->abandon();
+    if (Guard *guard = Guard::innermost(); guard && !InVariant::active) guard->abandon();
     return std::invoke_result_t<Work, Runtime &>();
 }
 

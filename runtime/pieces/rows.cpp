@@ -111,6 +111,7 @@ long most_pushes(const Operation &call, Rows rows) {
 
 std::string_view why_unsplit(const Operation &call) {
     const SpratKernel &kernel = *call.kernel;
+    if (call.variants) return "it has variants";
     if (kernel.unsplit) return kernel.unsplit;
     if (kernel.flags & SPRAT_KERNEL_SORTS) return "it is a sort";
     if (kernel.combine && call.rank == 1 && call.kept[last_axis]) return "its result keeps its only dimension";
@@ -133,7 +134,8 @@ std::string_view why_unsplit(const Operation &call) {
 
 bool runs_in_chunks(const Operation &call) {
     const SpratKernel &kernel = *call.kernel;
-    if ((kernel.flags & (SPRAT_KERNEL_PRINTS | SPRAT_KERNEL_SORTS)) || kernel.check_count > 0) return false;
+    if ((kernel.flags & (SPRAT_KERNEL_PRINTS | SPRAT_KERNEL_SORTS)) || kernel.check_count > 0 || call.variants)
+        return false;
     const bool keeps_every_element = call.rank == 1 && call.kept[last_axis];
     if (kernel.combine && ((kernel.flags & SPRAT_KERNEL_ORDERED) || keeps_every_element)) return false;
     return product(call.extent) > 0 && cutting_of(call).units() > 1;

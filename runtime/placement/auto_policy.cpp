@@ -185,7 +185,8 @@ AutoPolicy::Quote AutoPolicy::quote(const Operation &call, long length, bool gpu
     if (basis != tally.basis) {
         tally.basis = basis;
         tally.gpu_can_run = gpu_can_run;
-        tally.cpu_share = machine_[host].device->spread(*call.kernel, product(call.extent)).share;
+        tally.cpu_share = call.variants ? tally.record->on[host].share
+                                        : machine_[host].device->spread(*call.kernel, product(call.extent)).share;
         tally.may_split = is_long_enough_to_split(*tally.record, length) && why_unsplit(call).empty();
         tally.quote = costs_of(tally, length);
     }
@@ -330,7 +331,7 @@ void AutoPolicy::remember() {
     // No GPU could have helped so short a run, and writing would be felt.
     if (!opening_time_ && machine_.now() < whole_opening_time() * least_share_worth_keeping) return;
     ledger_.settle();
-    if (!came_late_) {
+    if (!is_distrusted_) {
         memory_.learn(summary());
         experience_.keep_plans(memory_);
         if (split_rule_.saved() != Joules()) experience_.keep_split_loss(Joules() - split_rule_.saved());

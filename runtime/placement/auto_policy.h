@@ -71,6 +71,7 @@ public:
     void note_opened(Seconds taken);
     void note_closed(Seconds taken) { closing_time_ = taken; }
     void retire(int device);
+    void distrust_run() { is_distrusted_ = true; }
 
     /// Keeps what the run has shown, once.
     void remember();
@@ -195,7 +196,7 @@ private:
     Joules highest_saving_, call_saving_;
     std::optional<energy::Plan> advised_, only_plan_ = energy::AllOnCpu;
     bool begun_ = false, remembered_ = false;
-    const bool came_late_ = !ledger_.records().empty(); ///< so the run's cost says nothing of its plan
+    bool is_distrusted_ = !ledger_.records().empty(); ///< the run's cost says nothing of its plan
 };
 
 } // namespace sprat::runtime

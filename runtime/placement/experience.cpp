@@ -25,6 +25,7 @@ Key simulated_hardware_key(const energy::Simulation &simulation, const energy::F
     Key key;
     key.add("simulated").add(simulation.noise).add(simulation.spikes);
     add_speeds(key, simulation.cpu);
+    if (simulation.cpu_workers > 1) key.add(simulation.cpu_workers);
     add_speeds(key, simulation.gpu);
     const energy::SimulatedGpus &gpu = simulation.gpu;
     key.add(gpu.count).add(gpu.open_time.value()).add(gpu.close_time.value()).add(gpu.memory.value());

@@ -12,9 +12,9 @@ namespace sprat::runtime {
 using energy::gpu_index;
 using energy::Policy;
 
-Placement::Placement(const Settings &settings, Machine &machine, Ledger &ledger)
-    : settings_(settings), machine_(machine), ledger_(ledger), power_(settings.profile.figures, machine.size() - 1),
-      rule_(machine.size()), candidates_(machine.size()) {
+Placement::Placement(const Settings &settings, Machine &machine, Ledger &ledger, Variants &variants)
+    : settings_(settings), machine_(machine), ledger_(ledger), variants_(variants),
+      power_(settings.profile.figures, machine.size() - 1), rule_(machine.size()), candidates_(machine.size()) {
     follow_policy();
 }
 
@@ -25,7 +25,7 @@ void Placement::follow_policy() {
     if (settings_.policy == Policy::Auto && machine_.size() > 1) auto_.emplace(settings_, machine_, ledger_);
     for (int device = host + 1; device < machine_.size(); ++device)
         if (auto_ && candidates_[device].retired) auto_->retire(device);
-    for (int device = host + 1; device < machine_.size() && settings_.policy == Policy::Split; ++device)
+    for (int device = host + 1; device < machine_.size() && opens_every_gpu(settings_.policy); ++device)
         if (!candidates_[device].retired) try_open(device);
     share_among_open_gpus();
     if (calls_ > 0 && notes_.size() < most_notes)
@@ -63,26 +63,37 @@ std::optional<std::string> Placement::try_open(int device) {
     return std::nullopt;
 }
 
-/// Opens the GPU that `auto` has chosen, or makes it choose another.
-bool Placement::ready(int device) {
-    if (machine_[device].is_open()) return true;
+bool Placement::open(int gpu) {
+    if (machine_[gpu].is_open()) return true;
     const Seconds start = machine_.now();
-    if (try_open(device)) {
-        auto_->retire(device);
+    if (try_open(gpu)) {
+        if (auto_) auto_->retire(gpu);
         return false;
     }
-    auto_->note_opened(machine_.now() - start);
+    if (auto_ && auto_->gpu() == gpu) auto_->note_opened(machine_.now() - start);
     share_among_open_gpus();
     return true;
 }
 
-int Placement::place_automatically(Operation &call, KernelRecord &record, long length) {
-    const bool may_leave = can_run(auto_->gpu(), *call.kernel, record);
+/// A task that only a CUDA variant applies to goes to a GPU under every policy.
+int Placement::place_off_host(const Operation &call) {
+    if (current_ != host && can_run(current_, call)) return current_;
+    std::string_view why = "no GPU can be used";
+    for (int gpu = host + 1; gpu < machine_.size(); ++gpu) {
+        if (is_retired(gpu) || !open(gpu)) continue;
+        if (can_run(gpu, call)) return gpu;
+        why = variants_.obstacle(call, gpu);
+    }
+    throw Error(text("only CUDA variants apply to this call of the task, but ", why), {}, SPRAT_DEVICE_FAILED);
+}
+
+int Placement::place_automatically(Operation &call, long length) {
+    const bool may_leave = can_run(auto_->gpu(), call);
     const int device = auto_->place(call, length, may_leave);
     if (device == host && current_ == host) return host;
-    if (!may_leave || (device == host && !auto_->may_fit(length)) || !ready(device)) return host;
+    if (!may_leave || (device == host && !auto_->may_fit(length)) || !open(device)) return host;
     if (device != current_) note_automatic_switch(device, call.name);
-    if (!can_run(device, *call.kernel, record)) return host; // once open, a GPU may know of more reasons
+    if (!can_run(device, call)) return host; // once open, a GPU may know of more reasons
     call.way = auto_->way_for(call, device);
     return device;
 }
@@ -91,7 +102,7 @@ int Placement::place_split(Operation &call) {
     if (!sharing_.has_gpu()) return host;
     std::string_view why = why_unsplit(call);
     for (const int device : sharing_.devices())
-        if (!can_run(device, *call.kernel, *call.record) && why.empty()) why = "a GPU cannot run it";
+        if (!can_run(device, call) && why.empty()) why = "a GPU cannot run it";
     if (why.empty()) {
         call.way = Way::Split;
         return sharing_.devices().back();
@@ -100,7 +111,7 @@ int Placement::place_split(Operation &call) {
     return place_unsplit(call);
 }
 
-/// Under `split` it goes where it costs least with what it has to fetch, until fetching would have paid.
+/// Under `split` and `heft` it goes where it costs least with what it has to fetch, until fetching would have paid.
 int Placement::place_unsplit(Operation &call) {
     call.way = Way::Whole;
     if (automatic()) return auto_->gpu();
@@ -117,7 +128,7 @@ int Placement::place_unsplit(Operation &call) {
     };
     Choice nearest = choice(host), cheapest = nearest;
     for (const int gpu : sharing_.devices().subspan(1)) {
-        if (!can_run(gpu, *call.kernel, *call.record)) continue;
+        if (!can_run(gpu, call)) continue;
         const Choice there = choice(gpu);
         if (there.running + there.fetching < nearest.running + nearest.fetching) nearest = there;
         if (there.running < cheapest.running) cheapest = there;
@@ -178,20 +189,22 @@ void Placement::note_automatic_switch(int device, const char *kernel) {
 int Placement::place_copy(const Operation &fill_or_copy) {
     if (!automatic()) return current_;
     const int device = auto_->place_copy(fill_or_copy);
-    return ready(device) ? device : host;
+    return open(device) ? device : host;
 }
 
 int Placement::place_store(const View &view) {
     if (!automatic()) return current_;
     const int device = auto_->place_store(view);
-    return ready(device) ? device : host;
+    return open(device) ? device : host;
 }
 
 int Placement::place(Operation &call, KernelRecord &record, long length) {
     const SpratKernel &kernel = *call.kernel;
     call.way = Way::Whole;
+    if (call.variants && variants_.usable(call, host).empty()) return ++calls_, place_off_host(call);
+    if (settings_.policy == Policy::Heft && length > 0) return ++calls_, current_ = place_unsplit(call);
     if ((automatic() || settings_.policy == Policy::Split) && length > 0) {
-        const int device = automatic() ? place_automatically(call, record, length) : place_split(call);
+        const int device = automatic() ? place_automatically(call, length) : place_split(call);
         ++calls_;
         return device;
     }
@@ -204,7 +217,7 @@ int Placement::place(Operation &call, KernelRecord &record, long length) {
     }
     ++calls_;
     if (length >= record.division.cramped_length) call.way = Way::Chunks;
-    return can_run(current_, kernel, record) ? current_ : host;
+    return can_run(current_, call) ? current_ : host;
 }
 
 void Placement::apply(const energy::Switch &decision, long call, const char *kernel, std::string reason) {
@@ -213,14 +226,18 @@ void Placement::apply(const energy::Switch &decision, long call, const char *ker
     if (switches_.size() < most_recorded_switches) switches_.push_back({call, kernel, decision, std::move(reason)});
 }
 
-bool Placement::can_run(int device, const SpratKernel &kernel, KernelRecord &record) {
-    if (device == host) return true;
-    const bool prints = kernel.flags & SPRAT_KERNEL_PRINTS;
-    const std::string_view why = prints ? "it prints" : machine_[device].device->refusal(kernel);
-    if (why.empty()) return true;
-    if (!std::exchange(record.on[device].refusal_noted, true)) {
-        notes_.push_back(text("kernel ", record.name, " cannot run on ", machine_[device].name, ": ", why));
-        if (settings_.policy == Policy::Gpu && !prints)
+bool Placement::can_run(int device, const Operation &call) {
+    if (call.variants ? !variants_.usable(call, device).empty() : device == host) return true;
+    if (device == host) return false;
+    // What the program itself rules out is worth a note, but no warning.
+    std::string_view intended = call.kernel->flags & SPRAT_KERNEL_PRINTS ? "it prints" : "", why = intended;
+    if (why.empty())
+        why = is_task(*call.kernel) ? variants_.obstacle(call, device) : machine_[device].device->refusal(*call.kernel);
+    if (why.empty() && !call.variants) return true;
+    if (why.empty()) why = intended = "no CUDA variant applies";
+    if (!std::exchange(call.record->on[device].refusal_noted, true)) {
+        notes_.push_back(text("kernel ", call.record->name, " cannot run on ", machine_[device].name, ": ", why));
+        if (settings_.policy == Policy::Gpu && intended.empty())
             std::fprintf(stderr, "SPRAT_POLICY: warning: %s; it runs on the CPU\n", notes_.back().c_str());
     }
     return false;
@@ -233,7 +250,7 @@ void Placement::after_call(const Operation &call, KernelRecord &record, int devi
     figures_revision_ = ledger_.figures_revision();
     const energy::Tariff prices = tariff();
     const auto cost_there = [&](int other) -> std::optional<Joules> {
-        if (candidates_[other].retired || !can_run(other, *call.kernel, record)) return std::nullopt;
+        if (candidates_[other].retired || !can_run(other, call)) return std::nullopt;
         return call_cost(other, call, record, length, prices);
     };
     const auto cost_of_move = [&](int other, Joules tau) {
@@ -250,20 +267,15 @@ void Placement::after_call(const Operation &call, KernelRecord &record, int devi
         if (rule_.at_zero(other)) forget_uses(other);
 }
 
-energy::Tariff Placement::tariff() const {
-    if (settings_.objective != energy::Objective::Edp) return energy::Tariff(settings_.objective);
-    const Seconds now = machine_.now();
-    return energy::Tariff(settings_.objective, ledger_.total_joules(now), now);
-}
-
 Joules Placement::call_cost(int device, const Operation &call, const KernelRecord &record, long length,
                             const energy::Tariff &tariff) {
     const Account &account = record.on[device];
     const energy::TimeModel *model = &account.model;
     double share = 1;
     if (device == host) {
-        share =
-            current_ == host ? account.share : machine_[host].device->spread(*call.kernel, product(call.extent)).share;
+        share = current_ == host || call.variants
+                    ? account.share
+                    : machine_[host].device->spread(*call.kernel, product(call.extent)).share;
     } else if (model->samples() == 0) {
         // Were it priced by the estimate, each twin of a GPU that proved slow would be opened in turn.
         for (int twin = host + 1; twin < machine_.size(); ++twin)

@@ -4,6 +4,7 @@
 #include "energy/power.h"
 #include "runtime/calls/operands.h"
 #include "runtime/placement/auto_policy.h"
+#include "runtime/variants/variants.h"
 
 #include <set>
 
@@ -24,7 +25,7 @@ public:
     static constexpr std::size_t most_recorded_switches = 10'000, most_notes = 100;
 
     /// Throws Error if the policy is `gpu` and no GPU opens.
-    Placement(const Settings &settings, Machine &machine, Ledger &ledger);
+    Placement(const Settings &settings, Machine &machine, Ledger &ledger, Variants &variants);
 
     /// Starts afresh with what the settings now say. If it throws, as above, the former policy stands.
     void follow_policy();
@@ -40,6 +41,17 @@ public:
     int place(Operation &call, KernelRecord &record, long length);
     int place_copy(const Operation &fill_or_copy);
     int place_store(const View &view);
+
+    // For the task graph, which places calls itself.
+    bool can_run(int device, const Operation &call);
+    [[nodiscard]] bool is_retired(int device) const { return candidates_[device].retired; }
+    /// Returns false if it does not open.
+    bool open(int gpu);
+    /// The run's cost then says nothing of a plan for one call at a time.
+    void note_call_in_graph() {
+        ++calls_;
+        if (auto_) auto_->distrust_run();
+    }
 
     Sharing &sharing() { return sharing_; }
     /// Whether a fill or copy should be cut as calls are.
@@ -97,17 +109,16 @@ private:
     [[nodiscard]] bool automatic() const { return auto_ && auto_->gpu() != host && !candidates_[auto_->gpu()].retired; }
     int place_split(Operation &call);
     void share_among_open_gpus();
-    int place_automatically(Operation &call, KernelRecord &record, long length);
-    bool ready(int device);
+    int place_automatically(Operation &call, long length);
     void note_automatic_switch(int device, const char *kernel);
     [[nodiscard]] std::string why_not_opened(int device) const;
 
     int open_any_gpu();
     std::optional<std::string> try_open(int device);
     void apply(const energy::Switch &decision, long call, const char *kernel, std::string reason);
-    bool can_run(int device, const SpratKernel &kernel, KernelRecord &record);
+    int place_off_host(const Operation &call);
 
-    [[nodiscard]] energy::Tariff tariff() const;
+    [[nodiscard]] energy::Tariff tariff() const { return ledger_.tariff(settings_.objective); }
     Joules call_cost(int device, const Operation &call, const KernelRecord &record, long length,
                      const energy::Tariff &tariff);
     Joules move_cost(int to, Joules tau, const energy::Tariff &tariff);
@@ -118,6 +129,7 @@ private:
     const Settings &settings_;
     Machine &machine_;
     Ledger &ledger_;
+    Variants &variants_;
     energy::MachinePower power_;
     energy::AedRule rule_;
     std::vector<Candidate> candidates_;

@@ -41,13 +41,15 @@ double turns_within(Operation &call, int outer) {
     return std::clamp(turns, 1.0, longest);
 }
 
+} // namespace
+
 Layout used_layout(const Operation &call, int index) {
     const SpratParameter &parameter = call.kernel->parameters[index];
     const Layout &layout = call.arguments[index].layout;
-    return parameter.mode == SPRAT_GATHER ? layout.part(gather_reach(parameter, layout, call.extent)) : layout;
+    if (parameter.mode != SPRAT_GATHER) return layout;
+    const Box reach = gather_reach(parameter, layout, call.extent);
+    return layout.part(call.variants ? hull(reach, {.high = layout.extent}) : reach);
 }
-
-} // namespace
 
 long work_length(Operation &call) {
     const long elements = product(call.extent);

@@ -17,6 +17,9 @@ energy::Use use_of(const Stream &stream, const Layout &layout, bool reads, bool 
 /// What is only read comes first.
 void list_uses(const Operation &call, std::vector<energy::Use> &uses);
 
+/// The elements that a call may use through an argument that has data.
+Layout used_layout(const Operation &call, int index);
+
 /// What a call reads of one argument, or of all, that a memory would have to be sent.
 long lacking_bytes(const Operation &call, int index, int memory);
 long lacking_bytes(const Operation &call, int memory);

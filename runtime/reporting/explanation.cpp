@@ -165,8 +165,10 @@ energy::MachinePower Retrospect::power(int device) const {
 }
 
 Watts Retrospect::working_surplus(const KernelRecord &kernel, const SpratKernel &code, int device, long length) const {
-    const double share = device == host ? machine[host].device->spread(code, length).share : 1;
     const Account &account = kernel.on[device];
+    const double share = device != host            ? 1
+                         : kernel.variants.empty() ? machine[host].device->spread(code, length).share
+                                                   : account.share;
     return ledger.kernel_power(account, device, share) - ledger.kernel_power(account, device, 0);
 }
 
@@ -176,7 +178,7 @@ Seconds Retrospect::link_time(int device, double bytes, double crossings) const 
 
 bool Retrospect::can_run(const KernelRecord &kernel, const SpratKernel &code, int device) const {
     if (device == host || kernel.on[device].calls > 0) return true;
-    return !(code.flags & SPRAT_KERNEL_PRINTS) && !kernel.on[device].refusal_noted &&
+    return !(code.flags & (SPRAT_KERNEL_PRINTS | SPRAT_KERNEL_TASK)) && !kernel.on[device].refusal_noted &&
            machine[device].device->refusal(code).empty();
 }
 

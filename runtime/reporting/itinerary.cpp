@@ -43,7 +43,7 @@ private:
 double opening_seconds(const History::Device &device) {
     double seconds = 0;
     for (const auto activity : {History::Activity::Opening, History::Activity::Closing})
-        for (const History::Span &span : device.lanes[static_cast<int>(activity)].items()) seconds += span.busy;
+        for (const History::Span &span : device.tracks[static_cast<int>(activity)].items()) seconds += span.busy;
     return seconds;
 }
 

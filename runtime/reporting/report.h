@@ -34,10 +34,15 @@ struct Report {
             double seconds = 0;
             std::optional<double> watts;
         };
+        struct Variant {
+            std::string name;
+            std::vector<Use> uses;
+        };
         std::string name, file;
         int line = 0;
         std::vector<Use> uses; ///< one for each device
         std::vector<Model> models;
+        std::vector<Variant> variants;
     };
 
     struct Switch {
@@ -85,6 +90,7 @@ struct Report {
         double start = 0, end = 0, busy = 0;
         long count = 0;
         double bytes = 0;
+        long lane = 0; ///< from 1, for calls that ran beside others
     };
 
     struct Difference {

@@ -57,6 +57,22 @@ std::string item_json(const Report::Device &device) {
         .close();
 }
 
+std::string variants_json(const std::vector<Report::Kernel::Variant> &variants) {
+    std::string json;
+    for (const Report::Kernel::Variant &variant : variants) {
+        JsonObject calls, seconds;
+        for (const Report::Kernel::Use &use : variant.uses)
+            calls.add(use.device, use.calls), seconds.add(use.device, use.seconds);
+        json += json.empty() ? "\n    " : ",\n    ";
+        json += JsonObject()
+                    .add("name", variant.name)
+                    .json("calls", calls.close())
+                    .json("seconds", seconds.close())
+                    .close();
+    }
+    return "[" + json + "]";
+}
+
 std::string item_json(const Report::Kernel &kernel) {
     JsonObject calls, seconds, watts;
     for (const Report::Kernel::Use &use : kernel.uses) {
@@ -71,6 +87,7 @@ std::string item_json(const Report::Kernel &kernel) {
         .json("calls", calls.close())
         .json("seconds", seconds.close())
         .json("watts", watts.close())
+        .json("variants", variants_json(kernel.variants))
         .json("models", models_json(kernel.models))
         .close();
 }
@@ -112,6 +129,7 @@ std::string item_json(const Report::Span &span) {
     object.add("device", span.device).add("activity", span.activity).add_unless_empty("kernel", span.kernel);
     object.json("start", number_json(span.start, plotted_digits)).json("end", number_json(span.end, plotted_digits));
     object.json("busy", number_json(span.busy, plotted_digits)).add("count", span.count);
+    if (span.lane > 0) object.add("lane", span.lane);
     return (span.bytes > 0 ? object.add("bytes", span.bytes) : object).close();
 }
 

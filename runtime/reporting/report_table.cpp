@@ -39,6 +39,10 @@ std::string kernel_table(const Report &report) {
             rows.front().resize(5, "measured power");
             rows.back().push_back(rounded_text(*use.watts) + " W");
         }
+        for (const Report::Kernel::Variant &variant : kernel.variants)
+            for (const Report::Kernel::Use &use : variant.uses)
+                if (use.calls > 0)
+                    rows.push_back({"  " + variant.name, use.device, text(use.calls), seconds_text(use.seconds)});
     }
     return rows.size() > 1 ? "\n" + aligned(rows, 2) : "";
 }

@@ -37,9 +37,11 @@ public:
         std::pair<long, long> named;
         for (const Report::Span &span : report_.fine_timeline) {
             const auto *track = std::ranges::find(tracks, span.activity, &Track::activity);
-            const std::pair<long, long> place{process_of(span.device), track - tracks.begin()};
-            const long thread = place.first * 100 + place.second;
-            if (std::exchange(named, place) != place) name("thread_name", place.first, thread, track->name);
+            const std::pair<long, long> place{process_of(span.device),
+                                              span.lane > 0 ? std::ssize(tracks) + span.lane : track - tracks.begin()};
+            const long thread = place.first * (span.lane > 0 ? 100'000 : 100) + place.second;
+            if (std::exchange(named, place) != place)
+                name("thread_name", place.first, thread, span.lane > 0 ? text("lane ", span.lane) : track->name);
 
             const std::string what = span.count > 1 ? counted(span.count, track->one, track->many) : track->one;
             const std::string title = span.kernel.empty() ? what : span.kernel;

@@ -6,18 +6,20 @@ namespace sprat::runtime {
 namespace {
 
 using Activity = History::Activity;
-using Lane = std::vector<History::Span>;
-using Lanes = std::array<Lane, History::activities>;
+using Track = std::vector<History::Span>;
+using Tracks = std::array<Track, History::activities>;
 
-Lane &lane(Lanes &lanes, Activity activity) { return lanes[static_cast<int>(activity)]; }
+Track &track(Tracks &tracks, Activity activity) { return tracks[static_cast<int>(activity)]; }
 
 /// The host's clock shows only when a real GPU's kernels were launched. Each ran when the one before it was done, and
 /// was over when the host next had data back. Together they took the time that the ledger has.
-void follow_queue(Lanes &lanes, const Report &report, const Retrospect &run, int device) {
-    Lane &kernels = lane(lanes, Activity::Kernels), &fetches = lane(lanes, Activity::Outwards);
+void follow_queue(Tracks &tracks, const Report &report, const Retrospect &run, int device) {
+    Track &kernels = track(tracks, Activity::Kernels), &fetches = track(tracks, Activity::Outwards);
     double expected = 0, actual = 0;
     for (const History::Span &span : kernels) expected += span.expected;
     for (const Report::Kernel &kernel : report.kernels) actual += kernel.uses[device].seconds;
+    for (const auto &lane : run.history.devices[device].jobs)
+        for (const History::Span &span : lane.items()) expected += span.busy;
     const double scale = expected > 0 ? actual / expected : 0;
 
     // A fetch first waits for the queue, and that is not the link's time.
@@ -45,17 +47,22 @@ std::vector<Report::Span> timeline_of(const Report &report, const Retrospect &ru
     constexpr std::array<const char *, History::activities> names{"kernels", "in", "out", "opening", "closing"};
     std::vector<Report::Span> timeline;
     for (int device = 0; device < run.machine.size(); ++device) {
-        Lanes lanes;
-        std::ranges::transform(run.history.devices[device].lanes, lanes.begin(),
+        Tracks tracks;
+        std::ranges::transform(run.history.devices[device].tracks, tracks.begin(),
                                [](const auto &kept) { return kept.items(); });
-        if (device != host && !report.simulated) follow_queue(lanes, report, run, device);
-        for (int activity = 0; activity < History::activities; ++activity) {
-            Condensed<History::Span> condensed(most);
-            for (const History::Span &span : lanes[activity]) condensed.add(span);
+        if (device != host && !report.simulated) follow_queue(tracks, report, run, device);
+        const auto add = [&](const Track &spans, const char *activity, long lane, std::size_t most_here) {
+            Condensed<History::Span> condensed(most_here);
+            for (const History::Span &span : spans) condensed.add(span);
             for (const History::Span &span : condensed.items())
-                timeline.push_back({run.machine[device].name, names[activity], span.kernel ? span.kernel->name : "",
-                                    span.start, span.end, span.busy, span.count, span.bytes});
-        }
+                timeline.push_back({run.machine[device].name, activity, span.kernel ? span.kernel->name : "",
+                                    span.start, span.end, span.busy, span.count, span.bytes, lane});
+        };
+        for (int activity = 0; activity < History::activities; ++activity)
+            add(tracks[activity], names[activity], 0, most);
+        const auto &jobs = run.history.devices[device].jobs;
+        for (long lane = 0; lane < std::ssize(jobs); ++lane)
+            add(jobs[lane].items(), "kernels", lane + 1, std::max(most / jobs.size(), most / 16));
     }
     return timeline;
 }

@@ -102,6 +102,12 @@ bool Coherence::holds_only_copy(int memory) const {
 
 bool Coherence::lost(const Box &box) const { return !missing_from_all(box, std::nullopt).empty(); }
 
+std::size_t Coherence::boxes() const {
+    std::size_t most = 0;
+    for (const Region &region : stale_) most = std::max(most, region.boxes().size());
+    return most;
+}
+
 std::optional<Box> Coherence::crowded() const {
     for (const Region &region : stale_)
         if (region.boxes().size() > most_boxes) return region.bounds();

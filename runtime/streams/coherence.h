@@ -56,6 +56,8 @@ public:
     /// The bounds of a region that has too many boxes, if any has. Bring them to one memory and note them as
     /// written there: that bounds the cost of every later call, whatever the pattern of accesses.
     std::optional<Box> crowded() const;
+    /// The most that any region has.
+    std::size_t boxes() const;
 
 private:
     Region missing_from_all(const Box &box, std::optional<int> except) const;

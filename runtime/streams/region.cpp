@@ -1,5 +1,7 @@
 #include "runtime/streams/region.h"
 
+#include <utility>
+
 namespace sprat::runtime {
 namespace {
 
@@ -42,8 +44,8 @@ Box Region::bounds() const {
 Region Region::within(const Box &box) const {
     Region result;
     for (const Box &own : boxes_)
-        if (const Box common = intersection(own, box); !common.empty()) result.boxes_.push_back(common);
-    result.join_neighbours();
+        if (const Box common = intersection(own, box); !common.empty()) result.insert(common);
+    result.join_if_solid();
     return result;
 }
 
@@ -55,14 +57,14 @@ void Region::assign(const Box &box) {
 void Region::add(const Box &box) {
     if (box.empty() || volume_within(box) == box.volume()) return;
     cut_out(box);
-    boxes_.push_back(box);
-    join_neighbours();
+    insert(box);
+    join_if_solid();
 }
 
 void Region::remove(const Box &box) {
     if (!meets(box)) return;
     cut_out(box);
-    join_neighbours();
+    join_if_solid();
 }
 
 void Region::remove(const Region &other) {
@@ -70,27 +72,26 @@ void Region::remove(const Region &other) {
 }
 
 void Region::cut_out(const Box &box) {
-    for (std::size_t i = boxes_.size(); i-- > 0;) {
-        const Box own = boxes_[i];
-        if (intersection(own, box).empty()) continue;
-        boxes_[i] = boxes_.back();
-        boxes_.pop_back();
-        for_each_around(own, box, [&](const Box &piece) { boxes_.push_back(piece); });
-    }
+    const auto is_met = [&](const Box &own) { return !intersection(own, box).empty(); };
+    std::vector<Box> met;
+    std::ranges::copy_if(boxes_, std::back_inserter(met), is_met);
+    std::erase_if(boxes_, is_met);
+    for (const Box &own : met) for_each_around(own, box, [&](const Box &piece) { insert(piece); });
 }
 
-void Region::join_neighbours() {
-    if (boxes_.size() < 2) return;
-    if (const Box all = bounds(); all.volume() == volume()) return assign(all);
-    for (std::size_t i = boxes_.size() - 1; i > 0; --i) {
-        for (std::size_t j = 0; j < i; ++j) {
-            if (!fit_together(boxes_[i], boxes_[j])) continue;
-            boxes_[j] = hull(boxes_[i], boxes_[j]);
-            boxes_[i] = boxes_.back();
-            boxes_.pop_back();
-            break;
-        }
+/// It shares no position with the others. Only it can have come to fit one, so the time is in proportion to them.
+void Region::insert(Box box) {
+    const auto fits = [&](const Box &own) { return fit_together(own, box); };
+    for (auto other = boxes_.begin(); (other = std::ranges::find_if(boxes_, fits)) != boxes_.end();) {
+        box = hull(box, std::exchange(*other, boxes_.back()));
+        boxes_.pop_back();
     }
+    boxes_.push_back(box);
+}
+
+void Region::join_if_solid() {
+    if (boxes_.size() < 2) return;
+    if (const Box all = bounds(); all.volume() == volume()) assign(all);
 }
 
 } // namespace sprat::runtime

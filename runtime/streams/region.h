@@ -28,7 +28,8 @@ public:
 
 private:
     void cut_out(const Box &box);
-    void join_neighbours();
+    void insert(Box box);
+    void join_if_solid();
 
     std::vector<Box> boxes_;
 };

@@ -19,7 +19,7 @@ Footprint Storage::footprint(const View &view) {
 
 bool Storage::regrid(const View &view) {
     Coherence &coherence = view.stream->coherence;
-    if (!coherence.regrid_for(view.layout)) return false;
+    if (view.stream->grid_users > 0 || !coherence.regrid_for(view.layout)) return false;
     ++view.stream->revision; // boxes of the old grid mean nothing now
     for (Stream::Copy &copy : view.stream->copies)
         if (!copy.used.empty()) copy.used.assign(coherence.whole());
@@ -43,7 +43,7 @@ void Storage::fetch(Stream &stream, int memory, const Box &box) {
             machine_[memory].device->fill(Transfer(to, piece.extent(), stream.element_size), zero_element_);
             continue;
         }
-        if (source != host && memory != host) {
+        if (source != host && memory != host && !machine_.are_peers(memory, source)) {
             fetch(stream, host, piece);
             source = host;
         }

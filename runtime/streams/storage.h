@@ -40,7 +40,7 @@ public:
     /// Bounds the number of boxes that say where the stream is valid, by moving some of it to `memory`.
     void simplify(Stream &stream, int memory);
 
-    /// While it lives nothing is simplified, since that would move data that launches may be using.
+    /// While it lives nothing is simplified or swapped, since that would move data that launches may be using.
     class [[nodiscard]] Untidy {
     public:
         explicit Untidy(Storage &storage) : storage_(storage) { ++storage_.untidy_; }
@@ -51,6 +51,8 @@ public:
     private:
         Storage &storage_;
     };
+
+    [[nodiscard]] bool is_untidy() const { return untidy_ > 0; }
 
     /// The view as a box of its stream's grid, which may change to suit it.
     static Footprint footprint(const View &view);

@@ -51,6 +51,7 @@ struct Stream {
     long revision = 0;       ///< rises whenever any of its buffers changes
     long host_debt = 0;      ///< the cost of streamGet and streamSet since a kernel used it, as bytes of transfer
     bool is_divided = false; ///< a split call wrote it, and no whole call has used it since
+    int grid_users = 0;      ///< boxes of its grid that the task graph holds, which keep the grid from changing
     std::optional<Loss> loss;
 
     [[nodiscard]] ElementType element_type() const { return {element_size, element_kind}; }

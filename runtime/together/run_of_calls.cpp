@@ -33,7 +33,7 @@ RunOfCalls::RunOfCalls(Queued queued) : queued_(queued) {
     for (long place = 0; place < queued.size() && size_ < longest; ++place) {
         const Operation &next = queued[place];
         if (next.kind == Operation::Kind::Release) continue;
-        if (next.kind != Operation::Kind::Call) return;
+        if (next.kind != Operation::Kind::Call || next.variants) return;
         if (next.extent != queued[0].extent || next.rank != queued[0].rank) {
             stranger_ = &next;
             return;

@@ -21,7 +21,8 @@ public:
     bool run(Queued queued) {
         const Operation &call = queued[0];
         const bool has_proposals = call.kernel->fusion_count > 0 || call.kernel->repeated;
-        return queued.size() > 1 && (has_proposals || may_chain(call)) && try_to_run(RunOfCalls(queued));
+        return queued.size() > 1 && !call.variants && (has_proposals || may_chain(call)) &&
+               try_to_run(RunOfCalls(queued));
     }
 
     /// For the report.

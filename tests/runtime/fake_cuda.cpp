@@ -206,6 +206,8 @@ void add_devices(Driver &driver) {
     };
     driver.context_retain = [](Context *, int) { return fake->contexts += !fake->open_result, fake->open_result; };
     driver.context_release = [](int) { return --fake->contexts, success; };
+    driver.device_reaches = [](int *can, int, int) { return *can = fake->has_peers, success; };
+    driver.context_reach = [](Context, unsigned) { return in_context(); };
     driver.context_push = [](Context) { return ++fake->context_pushes, ++context_depth, success; };
     driver.context_pop = [](Context *) { return --context_depth, success; };
     driver.module_load = [](Module *module, const void *image) {
@@ -322,9 +324,10 @@ FakeCuda::~FakeCuda() {
     fake = nullptr;
 }
 
-Hardware FakeCuda::hardware(const Settings &settings) {
+Hardware FakeCuda::hardware(const Settings &settings, int gpus) {
     Hardware hardware = cpu_only(settings);
-    hardware.devices.push_back(make_cuda_device(load, load_nvml, 0, *hardware.devices[0]));
+    for (int gpu = 0; gpu < gpus; ++gpu)
+        hardware.devices.push_back(make_cuda_device(load, load_nvml, gpu, *hardware.devices[0]));
     hardware.why_no_gpu.clear();
     return hardware;
 }

@@ -15,8 +15,8 @@ struct FakeCuda {
     FakeCuda();
     ~FakeCuda();
 
-    /// The real CPU and this GPU.
-    Hardware hardware(const Settings &settings);
+    /// The real CPU and some GPUs, which share the figures below.
+    Hardware hardware(const Settings &settings, int gpus = 1);
 
     // Faults to inject.
     cuda::Result open_result = cuda::success, module_result = cuda::success, wait_result = cuda::success;
@@ -24,7 +24,7 @@ struct FakeCuda {
     int max_pitch = 1 << 30;
     bool refuses_odd_pitches = false, pins = true;
     int refused_launch = 0, refusals = 0; ///< the first, counted from 1, and how many in a row
-    bool has_graphs = true;
+    bool has_graphs = true, has_peers = true;
     int refused_graph_call = 0; ///< counted from 1, among those that make, change or launch graphs
     bool runs_when_polled =
         false; ///< each query of a queue or an event runs one piece of work, and says it is not ready

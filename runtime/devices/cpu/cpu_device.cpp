@@ -1,10 +1,12 @@
 #include "runtime/devices/cpu/cpu_device.h"
 
 #include "runtime/calls/tiling.h"
+#include "runtime/devices/cpu/cpu_lane.h"
 #include "runtime/devices/cpu/limits.h"
 #include "runtime/text.h"
 
 #include <bit>
+#include <ctime>
 
 namespace sprat::runtime {
 namespace {
@@ -159,6 +161,33 @@ void CpuDevice::launch_now(const SpratKernel &kernel, const SpratDomain &launch,
         tune(pace.halvings, spread, seconds_since(trial_start) / static_cast<double>(length));
     else if (tuned)
         pace.halvings.skip(pace.halvings.rung() + std::bit_width(static_cast<unsigned>(spread.threads)));
+}
+
+/// A variant need not use the threads that it is offered, and only the time that they all spent can tell.
+std::optional<double> CpuDevice::run_variant(const VariantCall &call, bool measures) {
+    if (!measures) return call.make(pool_.size(), nullptr), std::nullopt;
+    const std::clock_t spent_before = std::clock();
+    const auto start = std::chrono::steady_clock::now();
+    call.make(pool_.size(), nullptr);
+    const Seconds taken = seconds_since(start),
+                  spent(static_cast<double>(std::clock() - spent_before) / CLOCKS_PER_SEC);
+    return std::min(std::clamp<double>(spent / taken, 1, pool_.size()) / cores_, 1.0);
+}
+
+Lanes CpuDevice::lanes() const {
+    return {.count = pool_.size(),
+            .are_apart = true,
+            .has_wide = pool_.size() > 1,
+            .share = 1.0 / std::max(cores_, pool_.size()),
+            .rings = true};
+}
+
+std::unique_ptr<Lane> CpuDevice::make_lane(bool wide, Futex &bell) {
+    return std::make_unique<CpuLane>(Settings{.policy = energy::Policy::Cpu,
+                                              .cores = cores_,
+                                              .threads = wide ? pool_.size() : 1,
+                                              .instruction_set = instruction_set_},
+                                     bell);
 }
 
 bool CpuDevice::start_timing() {

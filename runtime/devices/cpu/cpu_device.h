@@ -37,11 +37,15 @@ public:
 
     Spread spread(const SpratKernel &kernel, long length) override;
     void launch(const SpratKernel &kernel, const SpratDomain &launch, const Spread &spread) override;
+    std::optional<double> run_variant(const VariantCall &call, bool measures) override;
     void wait() final {
         if (chain_.size() > 0) run_chain();
     }
     void begin_chain(int depth, bool finely) override;
     double end_chain() override;
+
+    [[nodiscard]] Lanes lanes() const override;
+    std::unique_ptr<Lane> make_lane(bool wide, Futex &bell) override;
 
     bool start_timing() override;
     void stop_timing(const SpratKernel &kernel, long length) override;

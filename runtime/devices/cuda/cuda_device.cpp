@@ -6,10 +6,12 @@
 #include "runtime/devices/cuda/overlap.h"
 #include "runtime/devices/cuda/presence.h"
 #include "runtime/devices/cuda/result_area.h"
+#include "runtime/devices/cuda/side_queue.h"
 #include "runtime/devices/cuda/stopwatches.h"
 #include "runtime/error.h"
 
 #include <cstdlib>
+#include <map>
 #include <utility>
 
 namespace sprat::runtime {
@@ -69,6 +71,12 @@ public:
         return problem.empty() && kernel.combine && kernel.combine != &kernel ? refusal(*kernel.combine) : problem;
     }
 
+    std::string_view variant_refusal(const SpratVariant &variant) override {
+        if (!variant.run) return "its CUDA variants were left out when it was built";
+        const char *problem = open_ ? variant.load() : nullptr; // which is slow, and of no use to a closed GPU
+        return problem ? problem : "";
+    }
+
     [[nodiscard]] energy::Estimate estimate(const energy::KernelWork &work) const override {
         return energy::estimate_on_gpu(work);
     }
@@ -114,6 +122,19 @@ public:
         in_order([&] { open_->mover.download(to_host); });
     }
 
+    bool reaches(Device &other) override {
+        const auto *peer = dynamic_cast<CudaDevice *>(&other);
+        if (!peer) return false;
+        const auto [known, is_new] = open_->peers.try_emplace(peer);
+        if (is_new) known->second = in_context([&] { return session().reach(peer->open_->session); });
+        return known->second;
+    }
+
+    void copy_from_peer(const Transfer &transfer) override {
+        copy(transfer);
+        wait();
+    }
+
     std::byte *result_area(long bytes) override {
         ResultArea &results = open_->results;
         if (!results.holds(bytes) && !in_context([&] { return results.grow(session(), bytes); }))
@@ -129,7 +150,7 @@ public:
 
     void launch(const SpratKernel &kernel, const SpratDomain &launch, const Spread &) override {
         Entries::Entry &entry = open_->entries.of(kernel, session());
-        if (timing_ || entry.launch_lacked_memory || BlockTuner::tunes(launch) || !is_brief(kernel, launch))
+        if (timing_ || on_lane_ || entry.launch_lacked_memory || BlockTuner::tunes(launch) || !is_brief(kernel, launch))
             return launch_now(kernel, entry, launch);
         Batch &batch = open_->batch;
         if (!batch.hold(entry.command(geometry_of(kernel, launch)), entry.format, launch)) {
@@ -137,6 +158,26 @@ public:
             batch.note_accepted();
         }
         if (batch.full()) flush();
+    }
+
+    std::optional<double> run_variant(const VariantCall &call, bool) override {
+        std::exception_ptr failure; // its own, which is no fault of the device
+        in_order([&] {
+            try {
+                call.make(1, session().queue());
+            } catch (const Error &) {
+                failure = std::current_exception();
+            }
+            if (!timing_ && !on_lane_) open_->throttle.count_launches(1);
+        });
+        if (!failure) return 1;
+        timing_ = false;
+        std::rethrow_exception(failure);
+    }
+
+    [[nodiscard]] Lanes lanes() const override { return {.count = 4, .stretch = true}; }
+    std::unique_ptr<Lane> make_lane(bool, Futex &) override {
+        return in_context([&] { return std::make_unique<CudaLane>(*this); });
     }
 
     void flush() override {
@@ -194,15 +235,46 @@ public:
     [[nodiscard]] long replayed() const override { return replayed_before_ + (open_ ? open_->batch.replayed() : 0); }
 
 private:
+    class CudaLane : public Lane {
+    public:
+        explicit CudaLane(CudaDevice &device) : device_(device), queue_(device.session()) {}
+
+        void start(Job job) override {
+            device_.in_order([&] {
+                queue_.run([&] {
+                    const AtScopeEnd leave([this] { device_.on_lane_ = false; });
+                    device_.on_lane_ = true;
+                    try {
+                        job(device_);
+                    } catch (const std::exception &) { // what it has queued must end first
+                        failure_ = std::current_exception();
+                    }
+                });
+            });
+        }
+
+        std::optional<Seconds> poll() override {
+            const std::optional<Seconds> time = device_.in_context([&] { return queue_.time(); });
+            if (time && failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+            return time;
+        }
+
+    private:
+        CudaDevice &device_;
+        SideQueue queue_;
+        std::exception_ptr failure_;
+    };
+
     void launch_now(const SpratKernel &kernel, Entries::Entry &entry, const SpratDomain &launch) {
         const Result refusal = in_order([&] {
-            const Geometry shape = geometry_of(kernel, launch, open_->blocks.choose(kernel, launch, session()));
+            const Geometry shape =
+                geometry_of(kernel, launch, on_lane_ ? BlockShape() : open_->blocks.choose(kernel, launch, session()));
             const Result result = entry.command(shape).issue(session(), &launch);
             open_->blocks.launched(session(), result == success);
             // A call can start again elsewhere only if none of its launches has been made.
             if ((result == out_of_memory || result == out_of_resources) && begins_call(kernel, launch)) return result;
             driver().check(result, launch_kernel);
-            if (!timing_) open_->throttle.count_launches(1);
+            if (!timing_ && !on_lane_) open_->throttle.count_launches(1);
             return success;
         });
         const bool tried_with_room = std::exchange(entry.launch_lacked_memory, refusal == out_of_memory);
@@ -227,6 +299,7 @@ private:
         Throttle throttle{session};
         Batch batch{session, throttle}; ///< its graphs go before the session's modules
         ResultArea results;
+        std::map<const Device *, bool> peers; ///< whether it reaches each
     };
 
     Session &session() { return open_->session; }
@@ -239,6 +312,7 @@ private:
     std::unique_ptr<Open> open_;
     long replayed_before_ = 0; ///< the latest opening
     bool timing_ = false;      ///< a wait now would be measured as part of the call
+    bool on_lane_ = false;     ///< launches share the GPU with others, so none is held back or tuned
 };
 
 } // namespace

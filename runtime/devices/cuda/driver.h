@@ -19,7 +19,8 @@ using Graph = struct OpaqueGraph *;
 using Node = struct OpaqueNode *;
 using Executable = struct OpaqueExecutable *; // an instantiated graph
 
-constexpr Result success = 0, invalid_value = 1, out_of_memory = 2, not_ready = 600, out_of_resources = 701;
+constexpr Result success = 0, invalid_value = 1, out_of_memory = 2, not_ready = 600, out_of_resources = 701,
+                 peer_enabled = 704;
 constexpr unsigned queue_non_blocking = 1;
 constexpr unsigned event_blocking = 1, event_untimed = 2;
 constexpr unsigned pinned_device_mapped = 2;
@@ -74,6 +75,8 @@ inline Address address_of(const void *pointer) { return reinterpret_cast<Address
     F(context_release, cuDevicePrimaryCtxRelease_v2, int)                                                              \
     F(context_push, cuCtxPushCurrent_v2, Context)                                                                      \
     F(context_pop, cuCtxPopCurrent_v2, Context *)                                                                      \
+    F(device_reaches, cuDeviceCanAccessPeer, int *, int, int)                                                          \
+    F(context_reach, cuCtxEnablePeerAccess, Context, unsigned)                                                         \
     F(queue_create, cuStreamCreate, Queue *, unsigned)                                                                 \
     F(queue_destroy, cuStreamDestroy_v2, Queue)                                                                        \
     F(queue_query, cuStreamQuery, Queue)                                                                               \

@@ -55,6 +55,13 @@ Session::Current::~Current() {
     driver_.context_pop(&popped);
 }
 
+bool Session::reach(const Session &other) {
+    int can = 0;
+    if (driver.device_reaches(&can, device_, other.device_) != success || !can) return false;
+    const Result result = driver.context_reach(other.context_, 0);
+    return result == success || result == peer_enabled;
+}
+
 Queue Session::make_queue() {
     Queue queue = nullptr;
     driver.check(driver.queue_create(&queue, queue_non_blocking), "make a CUDA stream");

@@ -2,6 +2,7 @@
 
 #include "runtime/devices/cuda/driver.h"
 
+#include <utility>
 #include <vector>
 
 namespace sprat::runtime::cuda {
@@ -28,6 +29,10 @@ public:
     };
 
     [[nodiscard]] Queue queue() const { return queue_; }
+    /// Makes another queue the one for launches, and returns the one that was.
+    Queue redirect(Queue queue) { return std::exchange(queue_, queue); }
+    /// Lets this GPU address another's memory, if it can.
+    bool reach(const Session &other);
     [[nodiscard]] long max_pitch() const { return max_pitch_; }
 
     // These last as long as the session.

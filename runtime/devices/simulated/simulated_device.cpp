@@ -107,10 +107,21 @@ public:
         if (!begins_call(kernel, launch)) return; // the table's figures are for whole calls
         const long length = box_of(launch).volume();
         const std::span parts(kernel.parts, static_cast<std::size_t>(kernel.part_count));
-        if (parts.empty()) compute(kernel, length, true);
+        if (parts.empty()) compute(speeds_.speed(kernel.name), length, true);
         for (const SpratKernel *const &part : parts)
-            compute(*part, length * std::max(launch.sweeps, 1), &part == parts.data());
+            compute(speeds_.speed(part->name), length * std::max(launch.sweeps, 1), &part == parts.data());
     }
+
+    /// The table may name the variant with its tune value, the variant, or its kernel.
+    std::optional<double> run_variant(const VariantCall &call, bool) override {
+        world->cpu.run_variant(call, false);
+        const std::string_view plain = call.name.substr(0, call.name.find('('));
+        const auto listed = [&](std::string_view name) { return speeds_.kernels.contains(name); };
+        compute(speeds_.speed(listed(call.name) ? call.name : listed(plain) ? plain : call.kernel), call.length, true);
+        return 1;
+    }
+
+    std::unique_ptr<Lane> make_lane(bool, Futex &) override { return std::make_unique<SimulatedLane>(*this); }
 
     bool start_timing() override {
         last_call_ = {};
@@ -124,6 +135,7 @@ public:
 
 protected:
     virtual void use_link(long /*bytes*/) {}
+    virtual void check_alive() const {}
 
     /// The time of a launch goes by.
     virtual void occupy(Seconds duration) { world->pass_until(world->now() + duration); }
@@ -144,11 +156,47 @@ protected:
     Metered totals;
 
 private:
-    void compute(const SpratKernel &kernel, long length, bool with_launch) {
-        const energy::SimulatedSpeed &speed = speeds_.speed(kernel.name);
-        const Seconds taken =
-            work(speed.time(length) - (with_launch ? Seconds() : speed.time(0)), speed.busy.value_or(busy_));
-        occupy(taken);
+    /// Its job is computed at once, and ends when the clock has come that far.
+    class SimulatedLane : public Lane {
+    public:
+        explicit SimulatedLane(SimulatedDevice &device) : device_(device) {}
+
+        void start(Job job) override {
+            device_.on_lane_ = true;
+            device_.last_call_ = {};
+            try {
+                job(device_);
+            } catch (const std::exception &) {
+                failure_ = std::current_exception();
+            }
+            device_.on_lane_ = false;
+            const Seconds now = device_.world->now();
+            const bool queues = !device_.lanes().are_apart;
+            due_ = (queues ? std::max(device_.lanes_free_at_, now) : now) + device_.last_call_;
+            device_.lanes_free_at_ = due_;
+            taken_ = device_.world->measure(device_.last_call_);
+        }
+
+        std::optional<Seconds> poll() override {
+            if (device_.world->now() < due_) return std::nullopt;
+            device_.check_alive();
+            if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+            return taken_;
+        }
+
+        [[nodiscard]] std::optional<Seconds> due() const override { return due_; }
+        void pass_time() override { device_.world->pass_until(due_); }
+
+    private:
+        SimulatedDevice &device_;
+        Seconds due_, taken_;
+        std::exception_ptr failure_;
+    };
+
+    void compute(const energy::SimulatedSpeed &speed, long length, bool with_launch) {
+        const Watts power = resting_ + (speed.busy.value_or(busy_) - resting_) * (on_lane_ ? lanes().share : 1);
+        const Seconds taken = work(speed.time(length) - (with_launch ? Seconds() : speed.time(0)), power);
+        if (!on_lane_) occupy(taken);
         last_call_ += taken;
         totals.computing += taken;
     }
@@ -161,7 +209,8 @@ private:
     const energy::SimulatedProcessor &speeds_;
     Watts idle_, busy_, resting_;
     Joules energy_; ///< beyond what it would have used at its present rest
-    Seconds last_call_;
+    Seconds last_call_, lanes_free_at_;
+    bool on_lane_ = false;
     std::optional<Timing> timing_;
 };
 
@@ -171,6 +220,9 @@ public:
         : SimulatedDevice(shared, shared->truth.cpu, shared->figures.cpu.idle.value, shared->figures.cpu.busy.value) {}
 
     std::string description() override { return "simulated CPU"; }
+    [[nodiscard]] Lanes lanes() const override {
+        return {.count = world->truth.cpu_workers, .are_apart = true, .share = 1.0 / world->truth.cpu_workers};
+    }
     void begin_chain(int depth, bool finely) override { world->cpu.begin_chain(depth, finely); }
     double end_chain() override { return world->cpu.end_chain(), 1; }
     [[nodiscard]] energy::Estimate estimate(const energy::KernelWork &work) const override {
@@ -204,6 +256,15 @@ public:
         dead_ = begins_call(kernel, launch) && ++launches_ == truth().fault_at_launch;
         if (!dead_) SimulatedDevice::launch(kernel, launch, spread);
     }
+    std::optional<double> run_variant(const VariantCall &call, bool measures) override {
+        check_alive();
+        dead_ = ++launches_ == truth().fault_at_launch;
+        return dead_ ? 1 : SimulatedDevice::run_variant(call, measures);
+    }
+    [[nodiscard]] Lanes lanes() const override { return {.count = 2}; }
+
+    bool reaches(Device &) override { return true; }
+    void copy_from_peer(const Transfer &transfer) override { upload(transfer); }
     void upload(const Transfer &from_host) override {
         begin_transfer();
         SimulatedDevice::upload(from_host);
@@ -260,7 +321,7 @@ public:
 private:
     [[nodiscard]] const energy::SimulatedGpus &truth() const { return world->truth.gpu; }
 
-    void check_alive() const {
+    void check_alive() const override {
         if (dead_) throw DeviceFault("a simulated fault", *this);
     }
 

@@ -195,12 +195,20 @@ Report::Device read_device(const Field &field) {
             field["metered_joules"].if_any()};
 }
 
-Report::Kernel read_kernel(const Field &field) {
-    Report::Kernel kernel{field.required("name").name(), field["file"].words(), field["line"].line()};
+std::vector<Report::Kernel::Use> read_uses(const Field &field) {
+    std::vector<Report::Kernel::Use> uses;
     field.required("calls").for_each_member([&](const std::string &device, const Field &calls) {
-        kernel.uses.push_back(
+        uses.push_back(
             {device, calls.count(), field.required("seconds")[device].amount(), field["watts"][device].if_any()});
     });
+    return uses;
+}
+
+Report::Kernel::Variant read_variant(const Field &field) { return {field.required("name").name(), read_uses(field)}; }
+
+Report::Kernel read_kernel(const Field &field) {
+    Report::Kernel kernel{field.required("name").name(), field["file"].words(), field["line"].line(), read_uses(field)};
+    kernel.variants = field["variants"].list(read_variant);
     field["models"].for_each_member([&](const std::string &device, const Field &model) {
         kernel.models.push_back({device, model["watts"].number(), model["samples"].list(read_point<2>),
                                  model["fitted"].list(read_point<2>)});
