@@ -20,6 +20,19 @@
 
 namespace sprat::driver {
 
+namespace {
+
+/// They declare the variants that the others may define.
+std::vector<const Input *> sprat_first(const std::vector<Input> &inputs) {
+    std::vector<const Input *> ordered;
+    ordered.reserve(inputs.size());
+    for (const Input &input : inputs) ordered.push_back(&input);
+    std::ranges::stable_partition(ordered, [](const Input *input) { return input->kind == InputKind::Sprat; });
+    return ordered;
+}
+
+} // namespace
+
 struct Build::Translated {
     frontend::Unit unit;
     codegen::Plan plan;
@@ -30,6 +43,10 @@ Build::Build(const Request &request, const fs::path &home, Scratch &scratch)
     : request_(request), tools_(request, home), scratch_(scratch), outputs_(scratch) {
     for (const Input &input : request.inputs)
         if (input.kind != InputKind::LinkerFlag) outputs_.protect(input.text);
+    Notes notes;
+    for (const Input &input : request.inputs)
+        if (input.kind == InputKind::LinkerFile) notes.add_from(input.text);
+    for (const frontend::Interface &interface : notes.interfaces) llvm::append_range(variants_, interface.variants);
 }
 
 fs::path Build::list_of_reads(const Input *source) {
@@ -61,9 +78,9 @@ void Build::note_cpu_only() {
 std::optional<Build::Translated> Build::translate(const Input &source) {
     codegen::initialise_llvm();
     const SideFiles &beside = side_files_.emplace_back(request_, source, scratch_.file(".o"));
-    std::optional<frontend::Unit> unit =
-        frontend::translate({source.text, tools_.clang(), tools_.include_folder(),
-                             tools_.clang_flags(source, list_of_reads(&source), beside), [this] { return tools_.cuda() != nullptr; }});
+    std::optional<frontend::Unit> unit = frontend::translate(
+        {source.text, tools_.clang(), tools_.include_folder(),
+         tools_.clang_flags(source, list_of_reads(&source), beside), [this] { return tools_.cuda() != nullptr; }});
     if (!unit) return std::nullopt;
     llvm::append_range(variants_, unit->interface.variants);
     if (has_cuda(variants_) && !tools_.cuda()) note_cpu_only();
@@ -186,23 +203,14 @@ Build::Objects Build::start_compiling_foreign(const Input &source) {
     return {object};
 }
 
-/// Gives each input's words for the linker. Variants are declared in .sprat files, so those come first.
+/// Gives each input's words for the linker.
 std::optional<std::vector<Build::Objects>> Build::start_compiling_all() {
-    Notes notes;
-    for (const Input &input : request_.inputs)
-        if (input.kind == InputKind::LinkerFile) notes.add_from(input.text);
-    for (const frontend::Interface &interface : notes.interfaces) llvm::append_range(variants_, interface.variants);
-
     std::vector<Objects> all(request_.inputs.size());
-    for (const bool is_sprat : {true, false}) {
-        for (std::size_t index = 0; index < all.size(); ++index) {
-            const Input &input = request_.inputs[index];
-            if ((input.kind == InputKind::Sprat) != is_sprat) continue;
-            if (request_.goal == Goal::Archive && input.kind == InputKind::LinkerFlag) continue;
-            const std::optional<Objects> objects = input.is_source() ? start_compiling(input) : Objects{input.text};
-            if (!objects) return std::nullopt;
-            all[index] = *objects;
-        }
+    for (const Input *input : sprat_first(request_.inputs)) {
+        if (request_.goal == Goal::Archive && input->kind == InputKind::LinkerFlag) continue;
+        const std::optional<Objects> objects = input->is_source() ? start_compiling(*input) : Objects{input->text};
+        if (!objects) return std::nullopt;
+        all[input - request_.inputs.data()] = *objects;
     }
     return all;
 }
@@ -213,7 +221,8 @@ void Build::write_header(const Notes &notes) {
 
 bool Build::make_objects() {
     Notes notes;
-    for (const Input &source : request_.inputs) {
+    for (const Input *input : sprat_first(request_.inputs)) {
+        const Input &source = *input;
         if (!source.is_source()) continue;
         const std::optional<Objects> parts = start_compiling(source);
         if (!parts || !jobs_.finish()) return false;

@@ -32,7 +32,7 @@ std::vector<std::string> words_for_nvcc(const fs::path &source, const std::vecto
     std::vector<std::string> words = flags;
     words.push_back(source);
     if (std::ranges::all_of(words, codegen::is_plain_to_shell) &&
-        codegen::is_plain_to_shell(fs::canonical(source).native()))
+        codegen::is_plain_to_shell(fs::weakly_canonical(source).native()))
         return words;
 
     std::string options, includes;

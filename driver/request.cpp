@@ -219,7 +219,10 @@ void check_file(const Request &request, const Input &input) {
         refuse("-o would overwrite the input '{}'", input.text);
     if (request.goal == Goal::Emit && input.kind != InputKind::Sprat)
         refuse("--emit takes only .sprat files, not '{}'", input.text);
-    if (request.goal == Goal::Objects && !input.is_source()) refuse("-c has nothing to compile in '{}'", input.text);
+    // An object may declare variants, against which the other inputs are checked.
+    const auto is_foreign = [](const Input &other) { return other.is_source() && other.kind != InputKind::Sprat; };
+    if (request.goal == Goal::Objects && !input.is_source() && std::ranges::none_of(request.inputs, is_foreign))
+        refuse("-c has nothing to compile in '{}'", input.text);
 }
 
 void check_output(const Request &request, const fs::path &output) {
@@ -260,6 +263,7 @@ void check(const Request &request) {
     if (request.goal == Goal::Archive) check_for_archive(request);
     if (request.output) check_output(request, *request.output);
     if (request.header) check_header(request, *request.header);
+    if (request.goal == Goal::Objects) files = std::ranges::count_if(request.inputs, &Input::is_source);
     if (request.output && files > 1 && (request.goal == Goal::Objects || request.goal == Goal::Emit))
         refuse("-o names one file, but there are {} sources", files);
     if (request.goal != Goal::Run && !request.program_arguments.empty()) refuse("arguments after '--' need --run");

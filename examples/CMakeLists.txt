@@ -10,10 +10,20 @@ endif()
 
 add_library(example_readers OBJECT common/market_file.cpp common/text_file.cpp)
 
+set(SPRAT_EIGEN_ARCH native CACHE STRING "The -march of the examples' Eigen variants; x86-64 runs anywhere")
+set(eigen_options -march=${SPRAT_EIGEN_ARCH})
+
 sprat_add_executable(lu lu/factor.sprat lu/solve.sprat lu/main.cpp lu/analysis.cpp lu/matrix_market.cpp)
-target_link_libraries(lu PRIVATE example_readers)
+sprat_target_sources(lu lu/blocked.sprat VARIANTS lu/blocked_cuda.cu lu/blocked_eigen.cpp VARIANT_OPTIONS ${eigen_options})
+target_link_libraries(lu PRIVATE example_readers cublas cusolver)
 target_include_directories(lu SYSTEM PRIVATE ${SPRAT_EIGEN_INCLUDE_DIR})
 target_compile_definitions(lu PRIVATE NDEBUG)
+
+sprat_add_executable(qr qr/qr.sprat VARIANTS qr/qr_cuda.cu qr/qr_eigen.cpp VARIANT_OPTIONS ${eigen_options})
+target_include_directories(qr SYSTEM PRIVATE ${SPRAT_EIGEN_INCLUDE_DIR})
+target_link_libraries(qr PRIVATE cublas cusolver)
+
+sprat_add_executable(product tuned/product.sprat VARIANTS tuned/product.cu)
 
 if(SPRAT_STB_INCLUDE_DIR)
     add_subdirectory(collaborative)

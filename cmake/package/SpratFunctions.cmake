@@ -1,7 +1,8 @@
 # Functions that put .sprat files in ordinary CMake targets. docs/installing.md describes them.
 cmake_policy(VERSION 3.25)
 
-# sprat_add_executable(NAME [EXCLUDE_FROM_ALL] SOURCES... [HEADER FILE] [OPTIONS FLAGS...])
+# sprat_add_executable(NAME [EXCLUDE_FROM_ALL] SOURCES... [HEADER FILE] [OPTIONS FLAGS...]
+#     [VARIANTS FILES...] [VARIANT_OPTIONS FLAGS...])
 function(sprat_add_executable name)
     cmake_parse_arguments(PARSE_ARGV 1 arg "EXCLUDE_FROM_ALL" "" "")
     add_executable(${name})
@@ -11,7 +12,8 @@ function(sprat_add_executable name)
     sprat_target_sources(${name} ${arg_UNPARSED_ARGUMENTS})
 endfunction()
 
-# sprat_add_library(NAME [STATIC|SHARED|MODULE|OBJECT] [EXCLUDE_FROM_ALL] SOURCES... [HEADER FILE] [OPTIONS FLAGS...])
+# sprat_add_library(NAME [STATIC|SHARED|MODULE|OBJECT] [EXCLUDE_FROM_ALL] SOURCES... [HEADER FILE] [OPTIONS FLAGS...]
+#     [VARIANTS FILES...] [VARIANT_OPTIONS FLAGS...])
 function(sprat_add_library name)
     cmake_parse_arguments(PARSE_ARGV 1 arg "EXCLUDE_FROM_ALL" "" "")
     set(kind "")
@@ -25,9 +27,10 @@ function(sprat_add_library name)
     sprat_target_sources(${name} ${arg_UNPARSED_ARGUMENTS})
 endfunction()
 
-# sprat_target_sources(TARGET [PRIVATE] SOURCES... [HEADER FILE] [OPTIONS FLAGS...])
+# sprat_target_sources(TARGET [PRIVATE] SOURCES... [HEADER FILE] [OPTIONS FLAGS...]
+#     [VARIANTS FILES...] [VARIANT_OPTIONS FLAGS...])
 function(sprat_target_sources target)
-    cmake_parse_arguments(PARSE_ARGV 1 arg "PRIVATE" "HEADER" "OPTIONS")
+    cmake_parse_arguments(PARSE_ARGV 1 arg "PRIVATE" "HEADER" "OPTIONS;VARIANTS;VARIANT_OPTIONS")
     if(NOT TARGET ${target})
         message(FATAL_ERROR "sprat_target_sources: there is no target '${target}'")
     elseif("HEADER" IN_LIST arg_KEYWORDS_MISSING_VALUES)
@@ -46,6 +49,9 @@ function(sprat_target_sources target)
             target_sources(${target} PRIVATE "${source}")
         endif()
     endforeach()
+    if(arg_VARIANTS)
+        _sprat_compile_variants(${target})
+    endif()
     if(DEFINED arg_HEADER)
         _sprat_join_headers(${target} "${arg_HEADER}")
         _sprat_guard_archive(${target})
@@ -95,7 +101,7 @@ function(_sprat_link target)
     target_sources(${target} PRIVATE "${empty}")
 endfunction()
 
-# Only spratc can link a shared library, since it adds the guards that turn errors into statuses.
+# Only spratc can add a shared library's guards, or leave CUDA's libraries to be loaded when they are needed.
 function(_sprat_link_with_spratc target)
     get_target_property(spratc Sprat::spratc IMPORTED_LOCATION)
     cmake_path(GET spratc PARENT_PATH bin)
@@ -142,6 +148,7 @@ function(_sprat_flags target result)
 endfunction()
 
 # Adds the rule for one source, with the caller's arg_OPTIONS and arg_HEADER. Appends to its `made` and `headers`.
+# Any more arguments are objects that declare variants.
 function(_sprat_compile target source)
     cmake_path(ABSOLUTE_PATH source NORMALIZE)
     set_property(TARGET ${target} APPEND PROPERTY SPRAT_SOURCES "${source}")
@@ -165,8 +172,8 @@ function(_sprat_compile target source)
     add_custom_command(OUTPUT ${outputs}
         COMMAND "${CMAKE_COMMAND}" -E make_directory "${folder}"
         COMMAND Sprat::spratc "${flags};${SPRAT_OPTIONS};${arg_OPTIONS}"
-            -MMD -MF "${object}.d" -c "${source}" -o "${object}"
-        DEPENDS "${source}" Sprat::spratc ${own_headers}
+            -MMD -MF "${object}.d" -c "${source}" ${ARGN} -o "${object}"
+        DEPENDS "${source}" ${ARGN} Sprat::spratc ${own_headers}
         DEPFILE "${object}.d"
         COMMENT "Compiling ${shown} with spratc"
         COMMAND_EXPAND_LISTS VERBATIM)
@@ -175,6 +182,21 @@ function(_sprat_compile target source)
     get_target_property(type ${target} TYPE)
     if(type STREQUAL "OBJECT_LIBRARY")
         _sprat_pass_on(${target} "${base}")
+    endif()
+endfunction()
+
+# The caller's arg_VARIANTS are checked against the objects that it has `made`, to which their own are appended.
+function(_sprat_compile_variants target)
+    set(declaring ${made})
+    unset(arg_HEADER)
+    list(APPEND arg_OPTIONS ${arg_VARIANT_OPTIONS})
+    foreach(source IN LISTS arg_VARIANTS)
+        _sprat_compile(${target} "${source}" ${declaring})
+    endforeach()
+    set(made ${made} PARENT_SCOPE)
+    get_target_property(type ${target} TYPE)
+    if(type STREQUAL "EXECUTABLE")
+        _sprat_link_with_spratc(${target})
     endif()
 endfunction()
 

@@ -9,6 +9,11 @@ extern "C" {
 /// `diagonal` receives the diagonal of U.
 void factor_and_solve(long order, const double *a, long count, double *b, double *diagonal);
 
+/// The same with tasks on blocks of `width` columns. It factors `repeats` times, and returns the least of their
+/// seconds.
+double factor_and_solve_blocked(long order, long width, long repeats, const double *a, long count, double *b,
+                                double *diagonal);
+
 #ifdef __cplusplus
 }
 #endif

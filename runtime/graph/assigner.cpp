@@ -8,7 +8,8 @@ namespace {
 using energy::Policy;
 
 constexpr Seconds link_latency(1e-5), unknown_weight(1e-3);
-constexpr double backlog_to_try_cpu = 8; // in calls: the CPU may be far slower, and others will wait for this one
+constexpr double usual_wait = 0.5; // of a backlog, since a call overtakes those of lower rank
+constexpr double backlog_to_try_cpu = 4; // in calls: the CPU may be far slower, and others will wait for this one
 
 } // namespace
 
@@ -21,8 +22,8 @@ bool Assigner::is_allowed(const Operation &call, int device) {
     Placement &placement = shop_.placement;
     if (!shop_.machine[device].is_open() || placement.is_retired(device)) return false;
     if (shop_.settings.policy == Policy::Cpu && device != host) return false;
-    if (shop_.settings.policy == Policy::Gpu && device != placement.current() &&
-        (device != host || placement.can_run(placement.current(), call)))
+    if (shop_.settings.policy == Policy::Gpu && device == host && placement.current() != host &&
+        placement.can_run(placement.current(), call))
         return false;
     return placement.can_run(device, call);
 }
@@ -86,7 +87,7 @@ energy::Offer Assigner::offer(const Operation &call, int device, Company company
     const bool starts_at_once = crew.lanes().are_apart && company == Company::OnLane && crew.has_room();
     const double share = company == Company::OnLane ? crew.lanes().share : forecast.account->share;
     energy::Offer made{.processor = device,
-                       .free_at = starts_at_once ? Seconds() : crew.backlog(),
+                       .free_at = starts_at_once ? Seconds() : crew.backlog() * usual_wait,
                        .running = forecast.time,
                        .running_adds = shop_.ledger.added_power(*forecast.account, device, share),
                        .share = crew.part_for(company)};
@@ -106,7 +107,7 @@ std::optional<Assignment> Assigner::assign(const Operation &call, long ready, lo
     offers_.clear();
     outlook_.horizon = {};
     for (int device = 0; device < shop_.machine.size(); ++device) {
-        outlook_.horizon = std::max(outlook_.horizon, crews_[device].backlog());
+        outlook_.horizon = std::max(outlook_.horizon, crews_[device].backlog() * usual_wait);
         if (!is_allowed(call, device)) continue;
         if (const std::optional<Forecast> known = forecast(call, device, company(device)))
             offers_.push_back(offer(call, device, company(device), *known));
@@ -120,7 +121,7 @@ std::optional<Assignment> Assigner::assign(const Operation &call, long ready, lo
     const energy::Offer chosen = heft_.choose(offers_, outlook_);
     if (is_unknown_on_cpu && !crews_[host].is_learning() && chosen.finish() > chosen.running * backlog_to_try_cpu)
         return Assignment{host, Company::OnLane};
-    if (shop_.settings.policy == Policy::Auto) consider_opening(call, chosen, pending);
+    if (shop_.settings.policy != Policy::Cpu) consider_opening(call, chosen, pending);
     return Assignment{chosen.processor, company(chosen.processor), chosen.running};
 }
 

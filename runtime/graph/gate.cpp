@@ -35,6 +35,7 @@ void Gate::note_added(Operation &operation, bool is_independent) {
 bool Gate::gains(Operation &call) {
     const Policy policy = shop_.settings.policy;
     if (policy == Policy::Aed || policy == Policy::Split) return false;
+    if (shop_.machine.size() == 1 && shop_.machine[host].device->lanes().count == 1) return false;
     if (!call.variants && policy != Policy::Auto && policy != Policy::Heft) return false;
     shop_.calls.item_for(call);
     if (!call.variants && policy == Policy::Auto) return gains_from_more_processors(call);

@@ -4,6 +4,7 @@
 #include "runtime/settings.h"
 
 #include <limits>
+#include <utility>
 
 namespace sprat::runtime {
 namespace {
