@@ -20,11 +20,22 @@ Tryouts::Turn Tryouts::next(std::span<const Rival> rivals, long length, int free
             leader = &rival;
     if (leader && rivals.size() == 1) return {leader->id};
 
-    for (const Rival &rival : rivals) {
-        const bool is_hopeless =
-            leader && rival.is_estimated && cost_of(rival, length) > cost_of(*leader, length) * hopeless_estimate;
-        if (history_of(rival).trials < free_trials && !is_hopeless) return trial_of(rival, length);
-    }
+    Turn turn = choose(rivals, leader, length, free_trials);
+    turn.is_early = turn.is_trial && std::ranges::any_of(rivals, [&](const Rival &rival) {
+                        return is_owed_trial(rival, leader, length, free_trials);
+                    });
+    if (leader && leader->id != turn.id) turn.to_beat = leader->model->predict(length);
+    return turn;
+}
+
+bool Tryouts::is_owed_trial(const Rival &rival, const Rival *leader, long length, int free_trials) {
+    if (history_of(rival).trials >= free_trials) return false;
+    return !leader || !rival.is_estimated || cost_of(rival, length) <= cost_of(*leader, length) * hopeless_estimate;
+}
+
+Tryouts::Turn Tryouts::choose(std::span<const Rival> rivals, const Rival *leader, long length, int free_trials) {
+    for (const Rival &rival : rivals)
+        if (is_owed_trial(rival, leader, length, free_trials)) return trial_of(rival, length);
     if (!leader) return {rivals.front().id, true}; // every timing is still to come
 
     // A lone call of a new size may be most of the run, so it is never risked on a rival.

@@ -3,6 +3,7 @@
 #include "energy/time_model.h"
 
 #include <map>
+#include <optional>
 #include <span>
 
 namespace sprat::energy {
@@ -23,7 +24,9 @@ public:
 
     struct Turn {
         std::size_t id = 0;
-        bool is_trial = false; ///< it must be timed
+        bool is_trial = false;          ///< it must be timed
+        bool is_early = false;          ///< some rival has yet to have its first trials, and may be far better
+        std::optional<Seconds> to_beat; ///< the leader's time, if it is another's turn
     };
 
     /// `free_trials` is how many runs it takes to get a sample. There is at least one rival.
@@ -36,6 +39,8 @@ private:
         std::map<int, int> trials_in_band;
     };
 
+    Turn choose(std::span<const Rival> rivals, const Rival *leader, long length, int free_trials);
+    bool is_owed_trial(const Rival &rival, const Rival *leader, long length, int free_trials);
     History &history_of(const Rival &rival);
     Turn trial_of(const Rival &rival, long length);
     Joules price_of_trial(const Rival &rival, long length, Joules leading);

@@ -199,8 +199,7 @@ Names::Answer Names::answer(const question::Implementation &implementation, cons
     auto *declared = dyn_cast_or_null<FunctionDecl>(found);
     if (!declared || !ast_.typesAreCompatible(declared->getType(), type)) {
         if (found) {
-            std::string prototype = name;
-            type.getAsStringInternal(prototype, ast_.getPrintingPolicy());
+            const std::string prototype = types_.spelling(type).insert(std::strlen("int "), name);
             if (diagnostics_.report(found->getLocation(), Diagnostic::VariantSignature,
                                     {name, kernel->getName().str(), prototype}))
                 diagnostics_.note(asking.at, Diagnostic::VariantHere, {});

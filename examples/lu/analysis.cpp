@@ -1,7 +1,6 @@
 #include "analysis.h"
 
 #include "../common/checksum.h"
-#include "solve.h"
 
 #include <eigen3/Eigen/Core>
 
@@ -71,7 +70,7 @@ void check_solved(const Dense &solutions, const Row &diagonal, const Scales &sca
 
 } // namespace
 
-Analysis analyse(const Matrix &matrix, const Blocking &blocking) {
+Analysis analyse(const Matrix &matrix, const Solver &solve) {
     const long n = matrix.order;
     const Given a(matrix.values.data(), n, n);
     const double norm = a.cwiseAbs().rowwise().sum().maxCoeff();
@@ -81,12 +80,7 @@ Analysis analyse(const Matrix &matrix, const Blocking &blocking) {
     Dense solutions = right_hand_sides(a, scales);
     const Row b = solutions.row(0);
     Row diagonal(n);
-    double seconds = 0;
-    if (blocking.width > 0)
-        seconds = factor_and_solve_blocked(n, blocking.width, blocking.repeats, a.data(), solutions.rows(),
-                                           solutions.data(), diagonal.data());
-    else
-        factor_and_solve(n, a.data(), solutions.rows(), solutions.data(), diagonal.data());
+    solve(n, a.data(), solutions.rows(), solutions.data(), diagonal.data());
     check_solved(solutions, diagonal, scales);
 
     const Row x = solutions.row(0);
@@ -98,7 +92,7 @@ Analysis analyse(const Matrix &matrix, const Blocking &blocking) {
     }
     const size_t bytes = n * sizeof(double);
     return {error / norm / x.lpNorm<Eigen::Infinity>(), log10_determinant,
-            checksum(checksum(CHECKSUM_START, x.data(), bytes), diagonal.data(), bytes), seconds};
+            checksum(checksum(CHECKSUM_START, x.data(), bytes), diagonal.data(), bytes)};
 }
 
 Matrix random_matrix(long order) {

@@ -1,6 +1,7 @@
 #include "../common/command_line.h"
 #include "analysis.h"
 #include "matrix_market.h"
+#include "solve.h"
 
 #include <getopt.h>
 
@@ -27,7 +28,8 @@ Set SPRAT_REPORT=stderr to see where the kernels ran, and the energy used.
 struct Options {
     const char *path = nullptr;
     long size = 0;
-    Blocking blocking;
+    long width = 0; ///< 0 for the unblocked algorithm
+    long repeats = 1;
 };
 
 Options parse_options(int argc, char **argv) {
@@ -42,15 +44,15 @@ Options parse_options(int argc, char **argv) {
     for (int letter = 0; (letter = getopt_long(argc, argv, "h", known.data(), nullptr)) != -1;) {
         switch (letter) {
         case 'n': options.size = whole_option("size", optarg, 1, max_order); break;
-        case 'b': options.blocking.width = options.blocking.width > 0 ? options.blocking.width : usual_width; break;
-        case 'w': options.blocking.width = whole_option("block", optarg, 1, max_order); break;
-        case 'r': options.blocking.repeats = whole_option("repeat", optarg, 1, most_repeats); break;
+        case 'b': options.width = options.width > 0 ? options.width : usual_width; break;
+        case 'w': options.width = whole_option("block", optarg, 1, max_order); break;
+        case 'r': options.repeats = whole_option("repeat", optarg, 1, most_repeats); break;
         case 'h': std::fputs(usage, stdout); std::exit(finish_output());
         default: errx(EXIT_USAGE, "--help lists the options");
         }
     }
     if (argc - optind != (options.size > 0 ? 0 : 1)) errx(EXIT_USAGE, "give either one Matrix Market file or --size N");
-    if (options.blocking.repeats > 1 && options.blocking.width == 0) errx(EXIT_USAGE, "--repeat needs --blocked");
+    if (options.repeats > 1 && options.width == 0) errx(EXIT_USAGE, "--repeat needs --blocked");
     if (options.size == 0) options.path = argv[optind];
     return options;
 }
@@ -62,10 +64,14 @@ int main(int argc, char **argv) {
     const char *subject = options.path != nullptr ? options.path : "lu";
     try {
         const Matrix matrix = options.path != nullptr ? read_matrix_market(options.path) : random_matrix(options.size);
-        const Analysis analysis = analyse(matrix, options.blocking);
+        double seconds = 0;
+        const Solver blocked = [&](long order, const double *a, long count, double *b, double *diagonal) {
+            seconds = factor_and_solve_blocked(order, options.width, options.repeats, a, count, b, diagonal);
+        };
+        const Analysis analysis = analyse(matrix, options.width > 0 ? blocked : factor_and_solve);
         std::printf("order %ld\nresidual %.3e\nlog10-determinant %.6f\nchecksum %016" PRIx64 "\n", matrix.order,
                     analysis.residual, analysis.log10_determinant, analysis.checksum);
-        if (options.blocking.width > 0) std::printf("seconds %.6f\n", analysis.seconds);
+        if (options.width > 0) std::printf("seconds %.6f\n", seconds);
         return finish_output();
     } catch (const std::domain_error &error) {
         std::fprintf(stderr, "%s: error: %s\n", subject, error.what());

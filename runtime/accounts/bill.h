@@ -1,6 +1,7 @@
 #pragma once
 
 #include "energy/contest.h"
+#include "energy/tryouts.h"
 
 #include <span>
 
@@ -43,7 +44,7 @@ public:
     [[nodiscard]] std::span<const Item> items() const { return {items_.data(), count_}; }
 
     Trial trial;
-    bool must_be_timed = false;
+    energy::Tryouts::Turn turn; ///< of a variant
 
 private:
     std::array<Item, most_kernels>

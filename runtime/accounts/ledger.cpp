@@ -70,7 +70,7 @@ void Ledger::for_each_record(const auto &visit) {
 }
 
 void Ledger::begin_launch(const Bill &bill, int device) {
-    timing_ = bill.trial.contest != nullptr || bill.must_be_timed;
+    timing_ = bill.trial.contest != nullptr || bill.turn.is_trial;
     if (!sampling_ && !timing_) return;
     Device &driven = *machine_[device].device;
     before_call_ = driven.metered();
@@ -118,7 +118,7 @@ void Ledger::learn(const Bill &bill, int device, Seconds time) {
     share_out(bill, device, time, [&](const Bill::Item &item, Seconds part) {
         Account &account = item.record->on[device];
         const Seconds each = part / static_cast<double>(item.calls);
-        teach(*item.record, device, Company::Alone, item.length, each, bill.must_be_timed);
+        teach(*item.record, device, Company::Alone, item.length, each, bill.turn);
         const energy::Sample sample{static_cast<double>(item.length), each};
         if (bill.items().size() == 1 && item.calls == 1 &&
             (sample.length != account.alone.length || each < account.alone.time))
@@ -129,14 +129,16 @@ void Ledger::learn(const Bill &bill, int device, Seconds time) {
     });
 }
 
-void Ledger::teach(KernelRecord &record, int device, Company company, long length, Seconds time, bool is_trial) {
+void Ledger::teach(KernelRecord &record, int device, Company company, long length, Seconds time,
+                   const energy::Tryouts::Turn &turn) {
     Account &account = record.on[device];
     if (std::exchange(account.is_cold, false)) return;
     (company == Company::Alone ? account.model : account.lane_model).record(length, time);
     const bool speaks_for_kernel = company == Company::Alone || (account.kernel && account.model.samples() == 0);
     if (!speaks_for_kernel) return;
     if (Account *kernel = account.kernel) {
-        if (is_trial && kernel->model.samples() > 0 && time > kernel->model.predict(length)) return;
+        if (turn.is_early) return; // or else a slow variant that is listed first would drive the program away
+        time = std::min(time, turn.to_beat.value_or(time));
         kernel->model.record(length, time);
     }
     machine_.journal().sample(account.kernel ? record_of(*record.code) : record, device, length, time);
@@ -145,7 +147,7 @@ void Ledger::teach(KernelRecord &record, int device, Company company, long lengt
 void Ledger::note_job(const Bill &bill, int device, Company company, Seconds time, double share) {
     const Bill::Item &item = bill.items().front();
     Account &account = item.record->on[device];
-    teach(*item.record, device, company, item.length, time, bill.must_be_timed);
+    teach(*item.record, device, company, item.length, time, bill.turn);
     const double usual = std::exchange(account.share, share);
     charge(account, device, time);
     if (company == Company::OnLane) account.share = usual;

@@ -111,7 +111,8 @@ public:
 private:
     void share_out(const Bill &bill, int device, Seconds time, const auto &take) const;
     void learn(const Bill &bill, int device, Seconds time);
-    void teach(KernelRecord &record, int device, Company company, long length, Seconds time, bool is_trial);
+    void teach(KernelRecord &record, int device, Company company, long length, Seconds time,
+               const energy::Tryouts::Turn &turn);
     void open_accounts(KernelRecord &record, bool is_estimated);
     void for_each_record(const auto &visit);
     void charge(Account &account, int device, Seconds time);

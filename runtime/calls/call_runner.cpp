@@ -75,9 +75,9 @@ void CallRunner::run_whole(Operation &call, int device) {
     else
         recovery_.with_room(device, call.arguments, [&] { launcher_.prepare(call, device); });
     const Account &account = bill.items().front().record->on[device];
-    if (bill.must_be_timed || account.model.predict(call.length) > worth_measuring) launcher_.measure_share();
+    if (bill.turn.is_trial || account.model.predict(call.length) > worth_measuring) launcher_.measure_share();
     launch_prepared(bill, device);
-    if (bill.must_be_timed) machine_[device].device->wait(); // the next choice rests on it
+    if (bill.turn.is_trial) machine_[device].device->wait(); // the next choice rests on it
     ledger_.collect(device);
     count_whole(call, bill, device);
     machine_.journal().call(call, *call.record, device, call.length);
@@ -86,9 +86,9 @@ void CallRunner::run_whole(Operation &call, int device) {
 Bill CallRunner::choose_and_bill(Operation &call, int device, Company company) {
     Bill bill(item_for(call));
     if (!call.variants) return bill;
-    const auto [record, is_trial] = variants_.choose(call, device, company);
+    const auto [record, turn] = variants_.choose(call, device, company);
     bill.items().front().record = record;
-    bill.must_be_timed = is_trial;
+    bill.turn = turn;
     return bill;
 }
 

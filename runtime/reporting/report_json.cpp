@@ -80,16 +80,11 @@ std::string item_json(const Report::Kernel &kernel) {
         seconds.add(use.device, use.seconds);
         watts.add(use.device, use.watts);
     }
-    return JsonObject()
-        .add("name", kernel.name)
-        .add("file", kernel.file)
-        .add("line", long{kernel.line})
-        .json("calls", calls.close())
-        .json("seconds", seconds.close())
-        .json("watts", watts.close())
-        .json("variants", variants_json(kernel.variants))
-        .json("models", models_json(kernel.models))
-        .close();
+    JsonObject object;
+    object.add("name", kernel.name).add("file", kernel.file).add("line", long{kernel.line});
+    object.json("calls", calls.close()).json("seconds", seconds.close()).json("watts", watts.close());
+    if (!kernel.variants.empty()) object.json("variants", variants_json(kernel.variants));
+    return object.json("models", models_json(kernel.models)).close();
 }
 
 std::string item_json(const Report::Switch &move) {

@@ -19,7 +19,7 @@ struct Library {
 struct Import {
     void *target;
     const Library *library;
-    // Its name follows.
+    const char *name;
 };
 
 void *open_library(const Library &library) {
@@ -66,10 +66,9 @@ extern "C" [[gnu::visibility("hidden")]] void sprat_add_variant(SpratVariant *va
 /// Variants run only once the libraries have loaded, so this can fail only where the program calls them itself.
 extern "C" [[gnu::used, gnu::visibility("hidden")]] void *sprat_resolve_import(Import *import) {
     void *library = open_library(*import->library);
-    void *target = library ? dlsym(library, reinterpret_cast<const char *>(import + 1)) : nullptr;
+    void *target = library ? dlsym(library, import->name) : nullptr;
     if (!target) {
-        std::fprintf(stderr, "sprat: error: cannot call %s: %s\n", reinterpret_cast<const char *>(import + 1),
-                     dlerror());
+        std::fprintf(stderr, "sprat: error: cannot call %s: %s\n", import->name, dlerror());
         std::exit(1);
     }
     __atomic_store_n(&import->target, target, __ATOMIC_RELEASE);

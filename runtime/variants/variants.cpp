@@ -64,12 +64,12 @@ Variants::Choice Variants::choose(Operation &call, int device, Company company) 
                            !one->variant && company == Company::Alone});
     }
     energy::Tryouts &tryouts = field_of(call).tryouts[device][static_cast<int>(company)];
-    const auto [place, is_trial] = tryouts.next(rivals_, call.length, device == host ? 1 : 2);
+    const energy::Tryouts::Turn turn = tryouts.next(rivals_, call.length, device == host ? 1 : 2);
     const Implementation &chosen =
-        **std::ranges::find(usable_, place, [](const Implementation *one) { return one->record->place; });
+        **std::ranges::find(usable_, turn.id, [](const Implementation *one) { return one->record->place; });
     call.variant = chosen.variant ? &chosen : nullptr;
-    if (!is_trial) call.record->on[device].power = chosen.record->on[device].power;
-    return {chosen.record, is_trial};
+    if (!turn.is_trial) call.record->on[device].power = chosen.record->on[device].power;
+    return {chosen.record, turn};
 }
 
 VariantCall variant_call_of(const Operation &call, bool is_simulated) {

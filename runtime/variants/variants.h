@@ -30,7 +30,7 @@ public:
 
     struct Choice {
         KernelRecord *record;
-        bool is_trial;
+        energy::Tryouts::Turn turn;
     };
     /// Sets the call's `variant`. Some implementation is usable.
     Choice choose(Operation &call, int device, Company company);

@@ -263,7 +263,7 @@ TEST(Settings, IgnoreCaseAndSpacesAndListTheValidValues) {
     EXPECT_FALSE(parse_policy(nullptr));
     EXPECT_FALSE(parse_objective(" "));
     EXPECT_EQ(error_from([] { parse_policy("fast"); }),
-              "SPRAT_POLICY: error: unknown value 'fast'; the valid ones are auto, aed, cpu, gpu and split");
+              "SPRAT_POLICY: error: unknown value 'fast'; the valid ones are auto, aed, cpu, gpu, split and heft");
     EXPECT_THAT(error_from([] { parse_objective("power"); }), HasSubstr("energy, time and edp"));
 }
 

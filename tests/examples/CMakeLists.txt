@@ -3,7 +3,8 @@ if(NOT TARGET fluid)
 endif()
 
 foreach(suite SimulatedPlacement RealGpu FluidAccuracy FluidCommand LuResults LuInput PublishedMatrices
-        CollaborativeResults CollaborativeCommand CollaborativeBenchmark CollaborativeGpu GraphFiles GraphPlacement)
+        CollaborativeResults CollaborativeCommand CollaborativeBenchmark CollaborativeGpu GraphFiles GraphPlacement
+        TaskResults TasksOnGpu SimulatedQr)
     add_test(NAME examples.${suite}
         COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/run.py
             --bin ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} ${suite})

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Tests the sample programs. It needs only Python, this folder and the executables.
 
-On a machine with a GPU:  run.py --bin FOLDER --gpu RealGpu CollaborativeGpu
+On a machine with a GPU:  run.py --bin FOLDER --gpu RealGpu CollaborativeGpu TasksOnGpu
 """
 
 import argparse
@@ -14,6 +14,7 @@ import fluid_tests
 import graph_tests
 import lu_tests
 import placement_tests
+import task_tests
 from sample_case import SampleCase
 
 SKIPPED = 77
@@ -22,12 +23,12 @@ SKIPPED = 77
 def main():
     suites = {
         name: suite
-        for module in (placement_tests, fluid_tests, lu_tests, collaborative_tests, graph_tests)
+        for module in (placement_tests, fluid_tests, lu_tests, collaborative_tests, graph_tests, task_tests)
         for name, suite in vars(module).items()
         if isinstance(suite, type) and issubclass(suite, SampleCase) and suite is not SampleCase
     }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--bin", type=Path, required=True, help="the folder that holds fluid, lu and collaborative")
+    parser.add_argument("--bin", type=Path, required=True, help="the folder that holds the examples")
     parser.add_argument("--data", type=Path, default=Path(__file__).parent / "../../../shared/data",
                         help="the folder that holds the SuiteSparse matrices")
     parser.add_argument("--gpu", action="store_true", help="fail, rather than skip, if there is no usable GPU")

@@ -13,6 +13,7 @@ struct DiagnosticCase {
 #define EFFECT(text)                                                                                                   \
     "kernel map k(inout stream<int> x, scatter stream<int> s, scatter stream<char> c, append stream<int> a) { " text   \
     " }"
+#define TASK "kernel task k(inout stream<int> a, float x);"
 #define HOST(text) "void f(stream<float> s, stream<void> v) { " text " }"
 #define CALL(text)                                                                                                     \
     "kernel reduce k(float a, in stream<float> x, reduce(+) float r);"                                                 \
@@ -22,8 +23,8 @@ struct DiagnosticCase {
 inline constexpr DiagnosticCase diagnostic_cases[] = {
     {"Encoding", "`\xff\xfei", "save it as UTF-8"},
     {"SourceLimit", "#define TEN(x) x x x x x x x x x x\nint i = TEN(TEN(TEN(TEN(~~~~`~)))) 0;", "this expression is over the limit of 50000 operators"},
-    {"KernelKind", "kernel `k(out stream<int> s) {}", "expected 'map' or 'reduce' after 'kernel'"},
-    {"KernelKind", "kernel `void k(out stream<int> s) {}", "expected 'map' or 'reduce'"},
+    {"KernelKind", "kernel `k(out stream<int> s) {}", "expected 'map', 'reduce' or 'task' after 'kernel'"},
+    {"KernelKind", "kernel `void k(out stream<int> s) {}", "expected 'map', 'reduce' or 'task'"},
     {"KernelSyntax", "kernel map k(int n,`, out stream<int> s) {}", "unexpected ',' in a kernel's parameter list"},
     {"KernelSyntax", "kernel map k`(out stream<int> s {}", "unexpected '('"},
     {"KernelInBlock", "void f(void) { `kernel map k(out stream<int> s); }", "only at file scope"},
@@ -47,8 +48,22 @@ inline constexpr DiagnosticCase diagnostic_cases[] = {
     {"MisplacedExtents", HOST("struct pair { stream<int> `a(3); };"), "stream 'a' has extents"},
     {"ReservedCall", "int `streamRead(int fd);", "'streamRead' is reserved"},
     {"ReservedName", "int `Sprats;", "'Sprats' is reserved, like every name that starts with 'sprat'"},
-    {"LaterConstruct", "kernel `task k(in stream<int> a);", "'task' is not supported by this version of SPRAT"},
-    {"LaterConstruct", "`variant(cpu) k = fast_k;", "'variant' is not supported"},
+    {"TaskBody", "kernel task k(in stream<int> a) `{}", "a task has no body"},
+    {"TaskParameter", "kernel task k(`gather stream<int> a);", "'a' is a gather parameter"},
+    {"TaskWithoutStream", "kernel task `k(int a);", "task 'k' needs an in, out or inout parameter"},
+    {"VariantSyntax", TASK "variant(cpu) k = f `if (1);", "unexpected 'if'; a variant is"},
+    {"VariantSyntax", TASK "variant(cpu) k = f `tune ();", "unexpected 'tune'"},
+    {"VariantInBlock", TASK "void g(void) { `variant(cpu) k = f; }", "only at file scope"},
+    {"VariantProcessor", TASK "variant(`gpu) k = f;", "unknown processor 'gpu'; a variant is for cpu or cuda"},
+    {"VariantKernel", "variant(cpu) `k = f;" TASK, "no kernel 'k' is declared before this variant"},
+    {"VariantMode", "kernel map k(in stream<int> a, scatter stream<int> b); variant(cpu) `k = f;",
+     "has a scatter parameter, so it takes no variants"},
+    {"VariantSignature", TASK "variant(cpu) k = f; int `f(const SpratContext *c, SpratArray a, double x) { return 0; }",
+     "must be a function 'int f(const SpratContext *, SpratArray, float)'"},
+    {"VariantSignature", TASK "int `f; variant(cuda) k = f;", "'f' is a variant of kernel 'k'"},
+    {"VariantHere", TASK "void f(void); variant(cpu) k = `f;", "it is made a variant here"},
+    {"TaskDomain", TASK "variant(cpu) k = f when (`extentof(0) > 1);", "task 'k' has no domain"},
+    {"ExtentOfWhat", TASK "variant(cpu) k = f when (extentof(`x, 0) > 1);", "must name a stream parameter"},
     {"LaterConstruct", HOST("`pipeline for (;;) { stage {} }"), "'pipeline' is not supported"},
     {"RefusedPragma", "#pragma clang `optimize off\nint a;\n#pragma clang optimize on", "'#pragma clang optimize'"},
 

@@ -19,7 +19,7 @@ from expectations import MismatchError, Program
 HERE = Path(__file__).resolve().parent
 SKIPPED = 77  # CTest's SKIP_RETURN_CODE
 Settings = dict[str, str]
-IN_PIECES = [{"SPRAT_POLICY": "split"}, {"SPRAT_POLICY": "gpu", "SPRAT_GPU_MEMORY": "200K"}]
+SHARED_OUT = [{"SPRAT_POLICY": "split"}, {"SPRAT_POLICY": "heft"}, {"SPRAT_POLICY": "gpu", "SPRAT_GPU_MEMORY": "200K"}]
 
 
 def execute(command: list[str], settings: Settings, folder: Path) -> tuple[int, str, str]:
@@ -53,7 +53,8 @@ def placements(real_gpu: bool) -> list[tuple[Settings, list[str]]]:
     """Each with the values of SPRAT_FUSION that it usually gets. The others must print what the first prints."""
     one_thread = {"SPRAT_POLICY": "cpu", "SPRAT_THREADS": "1"}
     if real_gpu:
-        return [(one_thread, ["off"]), ({"SPRAT_POLICY": "gpu"}, ["always", "off"]), *((one, ["auto"]) for one in IN_PIECES)]
+        shared = ((one, ["auto"]) for one in SHARED_OUT)
+        return [(one_thread, ["off"]), ({"SPRAT_POLICY": "gpu"}, ["always", "off"]), *shared]
     simulated = {"SPRAT_PROFILE": str(HERE / "eager-gpu.toml")}
     return [
         (one_thread, ["off"]),
@@ -63,7 +64,7 @@ def placements(real_gpu: bool) -> list[tuple[Settings, list[str]]]:
         (simulated | {"SPRAT_POLICY": "gpu"}, ["always"]),
         (simulated | {"SPRAT_POLICY": "aed"}, ["always"]),
         (simulated | {"SPRAT_POLICY": "auto"}, ["auto"]),
-        *(({"SPRAT_PROFILE": str(HERE / "even-trio.toml")} | one, ["auto"]) for one in IN_PIECES),
+        *(({"SPRAT_PROFILE": str(HERE / "even-trio.toml")} | one, ["auto"]) for one in SHARED_OUT),
     ]
 
 

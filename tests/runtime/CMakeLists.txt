@@ -21,6 +21,9 @@ sprat_unit_tests(runtime
     pieces_test.cpp
     placement_test.cpp
     report_test.cpp
+    scheduler_test.cpp
     skew_test.cpp
     tiling_test.cpp
+    tuned.cpp
+    variants_test.cpp
     LINK runtime_fixture sprat_calibrate nlohmann_json::nlohmann_json)

@@ -160,11 +160,12 @@ void add_graphs(Driver &driver) {
         fake->graphs[*graph] = {};
         return count_object(1);
     };
-    driver.graph_add = [](Node *node, Graph graph, const Node *after, size_t count, const KernelNode *parameters) {
+    driver.graph_add = [](cuda::Node *node, Graph graph, const cuda::Node *after, size_t count,
+                          const KernelNode *parameters) {
         FakeCuda::Chain &chain = chain_of(fake->graphs, graph);
         require(chain.nodes.empty() ? count == 0 : count == 1 && *after == chain.nodes.back(), "nodes may overlap");
         if (refuses_graph_call()) return invalid_value;
-        chain.nodes.push_back(*node = new_handle<Node>());
+        chain.nodes.push_back(*node = new_handle<cuda::Node>());
         chain.launches.push_back(copy_launch(*parameters));
         return success;
     };
@@ -176,7 +177,7 @@ void add_graphs(Driver &driver) {
         chain.origin = graph;
         return ++fake->instantiations, count_object(1);
     };
-    driver.executable_update = [](Executable executable, Node node, const KernelNode *parameters) {
+    driver.executable_update = [](Executable executable, cuda::Node node, const KernelNode *parameters) {
         FakeCuda::Chain &chain = chain_of(fake->executables, executable);
         const auto found = std::ranges::find(chain.nodes, node);
         require(found != chain.nodes.end() && fake->graphs.contains(chain.origin), "no such node");
@@ -322,6 +323,12 @@ FakeCuda::FakeCuda() { fake = this; }
 FakeCuda::~FakeCuda() {
     for (const auto &[address, bytes] : device_memory) std::free(reinterpret_cast<void *>(address));
     fake = nullptr;
+}
+
+void FakeCuda::queue_work(void *stream, std::function<void()> work) {
+    FakeCuda::Line &line = line_of(static_cast<Queue>(stream));
+    line.milliseconds[line.end()] = 1;
+    enqueue(static_cast<Queue>(stream), std::move(work));
 }
 
 Hardware FakeCuda::hardware(const Settings &settings, int gpus) {

@@ -18,6 +18,9 @@ struct FakeCuda {
     /// The real CPU and some GPUs, which share the figures below.
     Hardware hardware(const Settings &settings, int gpus = 1);
 
+    /// For a CUDA variant's own work.
+    static void queue_work(void *stream, std::function<void()> work);
+
     // Faults to inject.
     cuda::Result open_result = cuda::success, module_result = cuda::success, wait_result = cuda::success;
     long memory_bytes = 1L << 40;

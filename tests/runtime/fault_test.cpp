@@ -105,7 +105,7 @@ TEST(Faults, CodeThatHadNoRoomIsLoadedOnceMemoryIsFreed) {
 
 TEST(Faults, OneBetweenACallsClaimsUndoesItsSwaps) {
     // `cross`, on the CPU, with a second output whose scattered pieces come to need fetching.
-    SpratKernel kernel = variant_of(cross, "two_outputs", SPRAT_KERNEL_PRINTS);
+    SpratKernel kernel = renamed(cross, "two_outputs", SPRAT_KERNEL_PRINTS);
     std::array parameters{cross.parameters[0], cross.parameters[1], cross.parameters[1]};
     parameters[2].offset = mix.parameters[2].offset;
     kernel.parameters = parameters.data();

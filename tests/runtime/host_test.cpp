@@ -75,7 +75,7 @@ TEST(Settings, AGpusMemoryHasAnOptionalUnit) {
 TEST(Settings, AnUnknownValueListsTheValidOnes) {
     for (const char *value : {"0", "-2", "2.5", "many", "1025", "99999999999999999999"})
         EXPECT_THAT(error_of([&] { settings_from({{"SPRAT_THREADS", value}}); }), HasSubstr("from 1 to 1024"));
-    EXPECT_THAT(error_of([] { settings_from({{"SPRAT_POLICY", "Heft"}}); }), HasSubstr("lacks the policy 'heft'"));
+    EXPECT_THAT(error_of([] { settings_from({{"SPRAT_VARIANTS", "no"}}); }), HasSubstr("on and off"));
     EXPECT_THAT(error_of([] { settings_from({{"SPRAT_CPU", "neon"}}); }), HasSubstr("x86-64, avx2 and avx512"));
 }
 

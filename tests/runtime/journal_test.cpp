@@ -29,7 +29,7 @@ link_seconds = 1e-5
 link_bytes_per_second = 1e7
 )";
 
-const SpratKernel tiny_mix = variant_of(mix, "tiny_mix");
+const SpratKernel tiny_mix = renamed(mix, "tiny_mix");
 
 Settings traced(Policy policy, const char *profile = traced_machine) {
     Settings settings = settings_for(policy, profile, 1);

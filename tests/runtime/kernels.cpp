@@ -172,7 +172,7 @@ const SpratKernel total = kernel(&total, "total", any_order, sum_parameters, sum
 const SpratKernel float_total =
     kernel(&float_total, "float_total", blind, sum_parameters, sum_entry<float>, &combine_floats);
 
-SpratKernel variant_of(const SpratKernel &kernel, const char *name, unsigned flags) {
+SpratKernel renamed(const SpratKernel &kernel, const char *name, unsigned flags) {
     SpratKernel copy = kernel;
     copy.name = name;
     copy.flags |= flags;

@@ -30,6 +30,6 @@ extern const SpratKernel float_total;
 extern std::atomic<long> launches;
 
 /// A copy under another name, with more flags.
-SpratKernel variant_of(const SpratKernel &kernel, const char *name, unsigned flags = 0);
+SpratKernel renamed(const SpratKernel &kernel, const char *name, unsigned flags = 0);
 
 } // namespace sprat::test

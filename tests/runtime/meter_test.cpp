@@ -231,7 +231,7 @@ std::array<double, 3> two_kernels(const std::string &figures) {
         kernels.move.busy_watts = 440)");
     Machine machine(find_hardware(settings), {});
     StreamTable streams;
-    Engine engine(settings, machine, streams);
+    Engine engine(settings, machine, streams, {});
     Stream *stream = streams.find(streams.make({}, [&](Stream &made) {
         made.bytes = made.element_size = sizeof(Word);
         made.coherence.reset({1, 1, 1, 1}, machine.size(), Coherence::zeros);

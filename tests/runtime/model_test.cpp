@@ -1,9 +1,10 @@
 // Random programs, run on every kind of machine and compared with plain arrays.
 
-#include "fake_cuda.h"
+#include "tuned.h"
 
 #include <gmock/gmock.h>
 #include <random>
+#include <thread>
 
 namespace sprat::test {
 namespace {
@@ -39,9 +40,38 @@ struct Piece {
     }
 };
 
+/// Stand-ins for two of the kernels. Each lingers halfway, so that calls that should not overlap would show it.
+struct Tasks {
+    static Tuned::Body slowly(void (*element)(const Tuned::Call &, long, long, long)) {
+        return [=](const Tuned::Call &call) {
+            bool has_lingered = false;
+            call.for_each(1, [&](long i, long j, long k) {
+                element(call, i, j, k);
+                if (!std::exchange(has_lingered, true)) std::this_thread::sleep_for(std::chrono::microseconds(60));
+            });
+            return 0;
+        };
+    }
+
+    Tasks() {
+        const auto copy =
+            slowly([](const Tuned::Call &c, long i, long j, long k) { c.at(1, i, j, k) = c.at(0, i, j, k); });
+        const auto add = slowly([](const Tuned::Call &c, long i, long j, long k) {
+            const long n = c.arrays[0].extent[2];
+            c.at(1, i, j, k) += 5 * c.at(0, i, j, (k + 2 * n - 2) % n);
+        });
+        moving.cpu("move_cpu", copy).cuda("move_cuda", copy);
+        turning.cpu("turn_cpu", add).cuda("turn_cuda", add);
+    }
+
+    Tuned moving{move, "move", Tuned::Task}, turning{turn, "turn", Tuned::WithBody};
+};
+
 class RandomProgram {
 public:
-    RandomProgram(Program &program, unsigned seed) : program_(program), random_(seed) {
+    /// With `tasks`, the host seldom waits, so that graphs grow.
+    RandomProgram(Program &program, unsigned seed, const Tasks *tasks = nullptr)
+        : program_(program), tasks_(tasks), random_(seed) {
         for (int i = 0; i < 3; ++i) renew(i);
     }
 
@@ -49,7 +79,7 @@ public:
         for (int step = 0; step < steps && !testing::Test::HasFailure(); ++step) {
             SCOPED_TRACE(step);
             const long choice = below(100);
-            if (choice < 55)
+            if (choice < (tasks_ ? 85 : 55))
                 call_kernel();
             else if (choice < 98)
                 use_from_host();
@@ -68,9 +98,9 @@ private:
     void renew(int i) {
         arrays_[i].assign(length, 0);
         if (i == 2) borrowed_ = arrays_[i] = Words(length, 9);
-        streams_[i] =
-            i == 2 ? program_.runtime.make(Origin::Wrapped, here, sizeof(Word), Longs{2, 12, 10}, borrowed_.data())
-                   : program_.alloc({2, 12, 10});
+        streams_[i] = i == 2 ? program_.runtime.make(tasks_ ? Origin::WrappedUntilFreed : Origin::Wrapped, here,
+                                                     sizeof(Word), Longs{2, 12, 10}, borrowed_.data())
+                             : program_.alloc({2, 12, 10});
     }
 
     void retire(int i, bool again) {
@@ -111,8 +141,13 @@ private:
 
     /// A kernel that prints runs on the CPU, which scatters the streams' regions under any policy.
     void call(const SpratKernel &kernel, std::vector<Program::Given> given) {
+        if (tasks_)
+            return program_.call(&kernel == &move   ? tasks_->moving.kernel
+                                 : &kernel == &turn ? tasks_->turning.kernel
+                                                    : kernel,
+                                 std::move(given));
         static std::map<const SpratKernel *, SpratKernel> on_cpu;
-        on_cpu.try_emplace(&kernel, variant_of(kernel, "on_cpu", SPRAT_KERNEL_PRINTS));
+        on_cpu.try_emplace(&kernel, renamed(kernel, "on_cpu", SPRAT_KERNEL_PRINTS));
         program_.call(below(3) == 0 ? on_cpu[&kernel] : kernel, std::move(given));
     }
 
@@ -156,7 +191,7 @@ private:
     void use_from_host() {
         const Piece a = pick(some_shape());
         const Word word = random_();
-        const long choice = below(6);
+        const long choice = tasks_ && below(8) > 0 ? 2 + below(2) : below(6);
         if (choice == 0) {
             EXPECT_EQ(program_.values(a.handle), a.values());
         } else if (choice == 1) {
@@ -181,6 +216,7 @@ private:
     }
 
     Program &program_;
+    const Tasks *tasks_;
     std::mt19937 random_;
     std::array<Words, 3> arrays_;
     std::array<SpratStream, 3> streams_{};
@@ -222,6 +258,63 @@ TEST(RandomPrograms, SplitAmongProcessors) {
     for (const char *gpus : {"count = 1", "count = 2", "memory_bytes = 5000"})
         EXPECT_THAT(run_seeds(Policy::Split, (level + gpus).c_str()).notes,
                     testing::Contains(testing::HasSubstr("was split")));
+}
+
+/// Requires that some calls ran as a graph, at least two at once.
+void run_graphs(const Settings &settings, const std::function<Hardware()> &hardware, int steps) {
+    const Tasks tasks;
+    std::vector<std::string> notes;
+    for (unsigned seed = 1; seed <= 6; ++seed) {
+        SCOPED_TRACE(seed);
+        Program program(settings, hardware());
+        RandomProgram(program, seed, &tasks).run(steps);
+        std::ranges::copy(program.runtime.finish().notes, std::back_inserter(notes));
+    }
+    EXPECT_THAT(notes, testing::Contains(testing::ContainsRegex("as a graph, up to [2-9]")));
+}
+
+TEST(RandomGraphs, OnTheCpusThreads) {
+    const Settings settings = settings_for(Policy::Auto, "", 4);
+    run_graphs(settings, [&] { return cpu_only(settings); }, 600);
+}
+
+TEST(RandomGraphs, OnSimulatedProcessors) {
+    for (const Policy policy : {Policy::Heft, Policy::Auto, Policy::Gpu}) {
+        for (const char *memory : {"1e9", "2500"}) {
+            const Settings settings =
+                settings_for(policy, text("[gpu]\nopen_seconds = 1e-3\n[simulation]\nnoise = "
+                                          "1.0\n[simulation.cpu]\nlaunch_seconds = 2e-3\nworkers = 2\n"
+                                          "[simulation.gpu]\ncount = 3\nlaunch_seconds = 1e-3\nmemory_bytes = ",
+                                          memory));
+            run_graphs(settings, [&] { return find_hardware(settings); }, 150);
+        }
+    }
+}
+
+TEST(RandomGraphs, OnTheCpuAndTwoFakeGpus) {
+    FakeCuda cuda;
+    cuda.runs_when_polled = true;
+    cuda.launch_milliseconds = [](unsigned) { return 0.1F; };
+    for (const Policy policy : {Policy::Heft, Policy::Gpu}) {
+        const Settings settings = settings_for(policy, "[gpu]\nopen_seconds = 1e-3");
+        run_graphs(settings, [&] { return cuda.hardware(settings, 2); }, 200);
+    }
+}
+
+TEST(RandomGraphs, GiveRightAnswersOrAnErrorWhenAGpuDies) {
+    const Tasks tasks;
+    int finished = 0;
+    for (unsigned seed = 1; seed <= 100; ++seed) {
+        SCOPED_TRACE(seed);
+        Program program(Policy::Heft, text("[simulation.cpu]\nlaunch_seconds = 1e-3\n[simulation.gpu]\ncount = "
+                                           "2\nlaunch_seconds = 1e-3\nfault_at_",
+                                           seed % 2 ? "launch" : "transfer", " = ", 1 + seed / 2 % 4));
+        RandomProgram random(program, seed, &tasks);
+        const std::string error = error_of([&] { random.run(30); });
+        EXPECT_THAT(error, testing::ContainsRegex("no error|was lost when gpu. failed"));
+        finished += error == "no error";
+    }
+    EXPECT_GT(finished, 5);
 }
 
 TEST(RandomPrograms, GiveRightAnswersOrAnErrorWhenTheGpuDies) {

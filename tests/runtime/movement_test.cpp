@@ -7,7 +7,7 @@
 namespace sprat::test {
 namespace {
 
-const SpratKernel mix_on_cpu = variant_of(mix, "mix_on_cpu", SPRAT_KERNEL_PRINTS);
+const SpratKernel mix_on_cpu = renamed(mix, "mix_on_cpu", SPRAT_KERNEL_PRINTS);
 
 class Movement : public testing::Test {
 protected:

@@ -99,7 +99,7 @@ TEST(Split, ACopyKeepsEachProcessorsRowsWhereTheyAre) {
 }
 
 TEST(Split, AKernelThatCannotBeSplitRunsWholeAndIsNamed) {
-    SpratKernel whole = variant_of(move, "stubborn");
+    SpratKernel whole = renamed(move, "stubborn");
     whole.unsplit = "it says so";
     Program program(Policy::Split, machine());
     const SpratStream a = program.counting({rows, columns});
@@ -120,7 +120,7 @@ TEST(Split, AReshapeIsCutAlongItsOwnRows) {
 }
 
 TEST(Split, WholeCallsMoveToTheQuickerProcessorOnceThatWouldHavePaid) {
-    SpratKernel whole = variant_of(mix, "stubborn");
+    SpratKernel whole = renamed(mix, "stubborn");
     whole.unsplit = "it says so";
     Program program(Policy::Split, machine("1e-8", "", "1e6"));
     const SpratStream a = program.counting({rows, columns});
@@ -135,7 +135,7 @@ TEST(Split, WithNoGpuEverythingRunsOnTheCpu) {
 // Its first call is priced by estimates, which give the CPU a few rows in a hundred.
 TEST(Split, AnUnevenKernelIsBalancedWithinItsFirstCall) {
     const auto seconds = [](unsigned flags) {
-        SpratKernel kernel = variant_of(move, "move", flags);
+        SpratKernel kernel = renamed(move, "move", flags);
         kernel.operations = 1e4;
         Program program(Policy::Split, machine("1e-6", "", "1e12"), 1);
         const SpratStream a = program.counting({1024, 256}), b = program.alloc({1024, 256});
@@ -172,7 +172,7 @@ TEST(AutoSplit, IsNotTriedAgainInALaterRunOnceItHasLost) {
 }
 
 TEST(AutoSplit, IsDroppedWhereWholeCallsKeepFetchingTheRows) {
-    static SpratKernel whole = variant_of(move, "stubborn");
+    static SpratKernel whole = renamed(move, "stubborn");
     whole.unsplit = "it says so";
     const auto seconds = [](Policy policy) {
         const Settings settings = settings_with(policy, machine("0.5e-6", "", "2e6"));

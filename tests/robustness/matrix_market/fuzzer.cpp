@@ -36,7 +36,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t *data, std::size_t size
         require(matrix.order >= 1 && matrix.order <= std::min<long>(max_order, size),
                 "a small file needs little memory");
         if (matrix.order > largest_solved) return 0;
-        const Analysis analysis = analyse(matrix);
+        const Analysis analysis = analyse(matrix, factor_and_solve);
         require(std::isfinite(analysis.residual) && std::isfinite(analysis.log10_determinant), "results are numbers");
     } catch (const std::domain_error &error) {
         require(is_printable(error.what()), "an error is text", error.what());
