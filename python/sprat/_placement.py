@@ -19,7 +19,7 @@ def _set(call: str, value: str) -> None:
 
 
 def set_policy(policy: str) -> None:
-    """Overrides SPRAT_POLICY for later calls: "auto", "aed", "cpu", "gpu" or "split"."""
+    """Overrides SPRAT_POLICY for later calls: "auto", "aed", "cpu", "gpu", "split" or "heft"."""
     _set("spratSetPolicy", policy)
 
 
