@@ -11,7 +11,7 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 PEERS = Path(__file__).resolve().parent / "peers/tasks"
@@ -25,8 +25,13 @@ def output_of(command: list[str | Path], **settings: str) -> str:
 
 
 def figures_of(command: list[str | Path], **settings: str) -> Figures:
-    lines = (line.split() for line in output_of(command, SPRAT_CACHE="off", SPRAT_OBJECTIVE="time", **settings).splitlines())
+    output = output_of(command, SPRAT_CACHE="off", SPRAT_OBJECTIVE="time", **settings)
+    lines = (line.split() for line in output.splitlines())
     return {words[0]: float(words[1]) for words in lines if words[0] in ("seconds", "residual")}
+
+
+def fastest(runs: Iterable[Figures]) -> Figures:
+    return min(runs, key=lambda run: run["seconds"])
 
 
 def blocked_lu(folder: Path, order: str, widths: list[str], policy: str, peer: str, theirs: Figures) -> Iterator[Row]:
@@ -44,7 +49,10 @@ def on_gpu(folder: Path, peer: Path) -> Iterator[Row]:
 
 def on_cpu(folder: Path, peer: Path) -> Iterator[Row]:
     output_of(["g++", "-O3", "-march=native", "-DNDEBUG", "-fopenmp", PEERS / "lu_eigen.cpp", "-o", peer])
-    yield from blocked_lu(folder, "4096", ["128", "256"], "cpu", "Eigen", figures_of([peer, "4096", REPEATS]))
+    cores = len(os.sched_getaffinity(0))
+    teams = {str(max(1, cores // part)) for part in (1, 2, 4)}
+    theirs = fastest(figures_of([peer, "4096", REPEATS], OMP_NUM_THREADS=team, OMP_PROC_BIND="true") for team in teams)
+    yield from blocked_lu(folder, "4096", ["128", "256"], "cpu", "Eigen", theirs)
 
 
 def small_tasks(folder: Path, peer: Path) -> Iterator[Row]:
@@ -53,12 +61,11 @@ def small_tasks(folder: Path, peer: Path) -> Iterator[Row]:
     output_of(["gcc", "-O2", PEERS / "small_tasks.c", *flags, "-o", peer])
 
     def best(program: Path, kind: str, **settings: str) -> Figures:
-        runs = [figures_of([program, "100000", kind], STARPU_SCHED="dmda", STARPU_HOME=str(peer.parent), **settings)
-                for _ in range(int(REPEATS))]
-        return min(runs, key=lambda run: run["seconds"])
+        settings |= {"STARPU_SCHED": "dmda", "STARPU_HOME": str(peer.parent)}
+        return fastest(figures_of([program, "100000", kind], **settings) for _ in range(int(REPEATS)))
 
     for kind in ("dependent", "independent"):
-        theirs = min((best(peer, kind, **workers) for workers in ({}, {"STARPU_NCPU": "1"})), key=lambda run: run["seconds"])
+        theirs = fastest(best(peer, kind, **workers) for workers in ({}, {"STARPU_NCPU": "1"}))
         for policy in ("auto", "heft"):
             ours = best(folder / "sprat-small-tasks", kind, SPRAT_POLICY=policy)
             yield f"One of 100,000 {kind} tasks under `{policy}`", ours, "StarPU", theirs

@@ -27,7 +27,7 @@ class Checks(unittest.TestCase):
     def test_faulty_pages_fail_at_their_block(self):
         unassigned = "kernel map k(out stream<int> s) {}"
         for text, message in [
-            ("Text\n\n" + block("c", "kernel k(out stream<int> s) { s = 1; }"), "^3: error: (.|\n)*'map' or"),
+            ("Text\n\n" + block("c", "kernel k(out stream<int> s) { s = 1; }"), "^3: error: (.|\n)*'reduce' or"),
             (block("c", unassigned), "status 1"),
             (block("c", unassigned, "warning something else"), "no warning says"),
             (block("c", "int i;", "error anything"), "status 0"),
