@@ -9,8 +9,8 @@ namespace {
 
 constexpr double least_share = 1.0 / 1024;
 constexpr int balancing_rounds = 6;
-constexpr double fading = 0.9, least_weight = 0.1; // of each earlier call
-constexpr double noise = 0.02;                     // of a call's time: a smaller saving is not believed
+constexpr double fading = 0.9, least_evidence = 0.1; // of each earlier call
+constexpr double noise = 0.02;                       // of a call's time: a smaller saving is not believed
 
 /// Times are not proportional to shares, so the speeds are taken again at each new guess.
 std::vector<double> balance(std::size_t processors, const auto &time_of) {
@@ -42,7 +42,7 @@ std::vector<double> SharedCall::balanced() const {
 }
 
 void Shares::remember(const SharedCall &call) {
-    std::erase_if(recent_, [](const Recent &one) { return one.weight < least_weight; });
+    std::erase_if(recent_, [](const Recent &one) { return one.weight < least_evidence; });
     for (Recent &one : recent_) one.weight *= fading;
     const auto alike = std::ranges::find_if(recent_, [&](const Recent &one) {
         return one.call.models == call.models && band_of(one.call.length) == band_of(call.length);

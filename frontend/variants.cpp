@@ -32,7 +32,8 @@ Edits::Tokens VariantRewriter::runner(bool is_cuda) {
         body = body + take_argument(index, name);
         arguments = arguments + make(",") + name;
     }
-    const clang::Token function = names_.ask(text(variant_->function), here(), question::Implementation{body_name_, is_cuda});
+    const clang::Token function =
+        names_.ask(text(variant_->function), here(), question::Implementation{body_name_, is_cuda});
     return make("static __attribute__ ( ( __unused__ ) ) int " + own("run") +
                 " ( const SpratContext * __sprat_context , const void * const * __sprat_next ) {") +
            body + make("return") + Tokens{function} + arguments + make(") ; }");
@@ -83,6 +84,8 @@ std::optional<Edits::Tokens> VariantRewriter::extent(const grammar::Call &call) 
 Edits::Tokens VariantRewriter::record(bool is_cuda, bool is_built) {
     const bool is_tuned = !variant_->tunes.empty();
     const std::string tunes = own("tunes");
+    std::string spelling;
+    for (Index index = variant_->tokens.begin; index < variant_->tokens.end; ++index) spelling += text(index) + " ";
     const clang::PresumedLoc place = presumed(preprocessor_.getSourceManager(), here());
     const clang::Token kernel =
         names_.ask(text(variant_->kernel), tokens_[variant_->kernel].getLocation(), question::Description{body_name_});
@@ -92,7 +95,8 @@ Edits::Tokens VariantRewriter::record(bool is_cuda, bool is_built) {
            quoted(text(variant_->function)) + make(", {") + quoted(place.getFilename()) +
            make(", " + std::to_string(place.getLine()) + " } , " + (is_cuda ? "1" : "0") + " , " +
                 (is_built ? own("run") : "0") + " , " + (variant_->condition.empty() ? "0" : own("applies")) + " , " +
-                (is_tuned ? "sizeof " + tunes + " / sizeof * " + tunes + " , " + tunes : "0 , 0") + " , 0 , 0 } ;") +
+                (is_tuned ? "sizeof " + tunes + " / sizeof * " + tunes + " , " + tunes : "0 , 0") + " ,") +
+           quoted(spelling) + make(", 0 , 0 } ;") +
            make("static __attribute__ ( ( __constructor__ ( 101 ) ) ) void " + own("add") +
                 " ( void ) { sprat_add_variant ( & " + own("variant") + " ) ; }");
 }

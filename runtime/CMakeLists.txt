@@ -97,6 +97,7 @@ sprat_component(runtime
     together/together.cpp
     variants/arguments.cpp
     variants/imports.cpp
+    variants/listing.cpp
     variants/variant_call.cpp
     variants/variants.cpp)
 

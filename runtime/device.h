@@ -115,7 +115,7 @@ public:
     /// During an overlap: a download of what has been awaited, which waits for no later launch.
     virtual void download_awaited(const Transfer &to_host) { download(to_host); }
 
-    [[nodiscard]] virtual Lanes lanes() const = 0;
+    [[nodiscard]] virtual LaneTraits lanes() const = 0;
     /// It is of no use once the device has closed. A job that ends adds to `bell`, if its lanes ring.
     virtual std::unique_ptr<Lane> make_lane(bool wide, Futex &bell) = 0;
 

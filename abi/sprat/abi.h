@@ -32,6 +32,7 @@ typedef struct SpratVariant {
     int (*applies)(const void *const *arguments);                          /* null without a condition */
     long tune_count;
     const long *tunes;
+    const char *spelling; /* of the declaration, which a header may give to several files */
 
     /* Set by sprat_add_variant. `load` finds the CUDA libraries of its program, and gives null, or why it could not. */
     const char *(*load)(void);

@@ -51,7 +51,7 @@ public:
     std::optional<double> run_variant(const VariantCall &call, bool measures) override {
         return simulated_->run_variant(call, measures);
     }
-    [[nodiscard]] Lanes lanes() const override { return simulated_->lanes(); }
+    [[nodiscard]] LaneTraits lanes() const override { return simulated_->lanes(); }
     std::unique_ptr<Lane> make_lane(bool wide, Futex &bell) override { return simulated_->make_lane(wide, bell); }
     void wait() override { simulated_->wait(); }
 

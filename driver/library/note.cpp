@@ -38,13 +38,16 @@ bool fromJSON(const json::Value &value, Interface::Export &item, json::Path path
 }
 
 json::Value toJSON(const Interface::Variant &variant) {
+    json::Object sizes;
+    for (const auto &[type, size] : variant.sizes) sizes[type] = size;
     return json::Object{{"name", variant.name},
                         {"kernel", variant.kernel},
                         {"parameters", json::fixUTF8(variant.parameters)},
                         {"declaration", json::fixUTF8(variant.declaration)},
                         {"file", json::fixUTF8(variant.file)},
                         {"line", variant.line},
-                        {"is_cuda", variant.is_cuda}};
+                        {"is_cuda", variant.is_cuda},
+                        {"sizes", std::move(sizes)}};
 }
 
 bool fromJSON(const json::Value &value, Interface::Variant &variant, json::Path path) {
@@ -52,7 +55,7 @@ bool fromJSON(const json::Value &value, Interface::Variant &variant, json::Path 
     return object && object.map("name", variant.name) && object.map("kernel", variant.kernel) &&
            object.map("parameters", variant.parameters) && object.map("declaration", variant.declaration) &&
            object.map("file", variant.file) && object.map("line", variant.line) &&
-           object.map("is_cuda", variant.is_cuda);
+           object.map("is_cuda", variant.is_cuda) && object.map("sizes", variant.sizes);
 }
 
 } // namespace sprat::frontend
@@ -135,7 +138,8 @@ bool parse_note(llvm::StringRef text, frontend::Interface &interface, std::strin
     int version = 0;
     return fields && fields.map("version", version) && version == note_version &&
            fields.map("parts", interface.parts) && fields.map("kernels", interface.kernels) &&
-           fields.map("functions", interface.functions) && fields.mapOptional("variants", interface.variants) && fields.map("prototypes", prototypes);
+           fields.map("functions", interface.functions) && fields.mapOptional("variants", interface.variants) &&
+           fields.map("prototypes", prototypes);
 }
 
 } // namespace
@@ -148,7 +152,7 @@ void add_interface(frontend::Unit &unit) {
                                                                {"parts", parts},
                                                                {"kernels", kernels},
                                                                {"functions", functions},
-{"variants", variants},
+                                                               {"variants", variants},
                                                                {"prototypes", prototypes_of(unit)}});
     llvm::Constant *bytes = llvm::ConstantDataArray::getString(*unit.context, text);
     auto *note = llvm::cast<llvm::GlobalVariable>(unit.host->getOrInsertGlobal("sprat.interface", bytes->getType()));

@@ -33,17 +33,23 @@ bool check_signatures(const Variants &variants, const std::filesystem::path &obj
                       const std::filesystem::path &epilogue, const codegen::Command &check) {
     const std::set<std::string> defined = symbols_defined_in(object);
     const bool is_c = language == InputKind::C;
-    std::string declarations, conversions;
+    std::string sizes, declarations, conversions;
     for (const auto &variant : variants) {
         if (variant.declaration.empty() || !defined.contains(variant.name)) continue;
+        for (const auto &[type, size] : variant.sizes)
+            sizes += fmt::format(
+                "#line {0} {1}\n{2}(sizeof({3}) == {4}, \"variant {5} takes a {3} of {4} bytes; define it in \""
+                "\"a header that both files include\");\n",
+                variant.line, ir::quoted(variant.file), is_c ? "_Static_assert" : "static_assert", type, size,
+                variant.name);
         declarations += fmt::format("#line {} {}\n{}int {}({});\n", variant.line, ir::quoted(variant.file),
                                     is_c ? "" : "extern \"C\" ", variant.name, variant.parameters);
-        conversions +=
-            fmt::format("static_assert(sizeof(static_cast<int (*)({})>({})), \"\");\n", variant.parameters, variant.name);
+        conversions += fmt::format("static_assert(sizeof(static_cast<int (*)({})>({})), \"\");\n", variant.parameters,
+                                   variant.name);
     }
     if (declarations.empty()) return true;
     const auto write = [&](const std::string &text) {
-        write_text(epilogue, "#include <sprat/variant.h>\n#include <stdbool.h>\n" + text);
+        write_text(epilogue, "#include <sprat/variant.h>\n#include <stdbool.h>\n" + sizes + text);
     };
     // A second declaration gives the better message and sees into namespaces, but objects to noexcept.
     if (!is_c && (write(conversions), succeeds_quietly(check))) return true;
@@ -62,7 +68,7 @@ void report_unlinked(const Variants &variants, const std::vector<std::string> &f
                    variant.name, variant.kernel,
                    next != defined.end() && next->starts_with(mangled)
                        ? "is defined as a C++ function; it must be extern \"C\", and be"
-                       : "is not linked; add the file that defines",
+                       : "is not linked; a file of this build must define, and not as static,",
                    variant.name, variant.parameters);
     }
 }

@@ -155,8 +155,13 @@ std::string portable_spelling(const Context &context, QualType type) {
 Interface::Variant export_variant(Context &context, HeaderTypes &types, const Names::Variant &variant) {
     const FunctionDecl &function = *variant.function;
     std::vector<std::string> parameters;
-    for (const ParmVarDecl *parameter : function.parameters())
-        parameters.push_back(portable_spelling(context, parameter->getType()));
+    std::map<std::string, long> sizes;
+    for (const ParmVarDecl *parameter : function.parameters()) {
+        const QualType type = parameter->getType();
+        parameters.push_back(portable_spelling(context, type));
+        if (type->getAsTagDecl() && !type->isIncompleteType() && parameters.back() != "SpratArray")
+            sizes[parameters.back()] = context.ast.getTypeSizeInChars(type).getQuantity();
+    }
     const std::string name = function.getName().str();
     const PresumedLoc place = presumed(context.ast.getSourceManager(), variant.at);
     return {name,
@@ -165,7 +170,8 @@ Interface::Variant export_variant(Context &context, HeaderTypes &types, const Na
             function.isDefined() ? "" : types.declare(function, name),
             place.getFilename(),
             static_cast<int>(place.getLine()),
-            variant.is_cuda};
+            variant.is_cuda,
+            sizes};
 }
 
 bool is_exported(const FunctionDecl &function) {
@@ -190,7 +196,8 @@ Interface describe_interface(Context &context, const std::vector<const Signature
         variants.insert(variant.function->getCanonicalDecl());
     }
     for (const FunctionDecl *function : functions)
-        if (is_exported(*function) && !variants.contains(function->getCanonicalDecl())) interface.functions.push_back(export_function(context, types, *function));
+        if (is_exported(*function) && !variants.contains(function->getCanonicalDecl()))
+            interface.functions.push_back(export_function(context, types, *function));
     interface.parts = types.parts();
     return interface;
 }

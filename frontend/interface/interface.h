@@ -1,6 +1,7 @@
 // What a translation unit offers to callers in C, C++ and Python, in forms that outlast Clang's tree.
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -24,11 +25,12 @@ struct Interface {
 
     struct Variant {
         std::string name, kernel;
-        std::string parameters; ///< With their types as another file would name them
+        std::string parameters;  ///< With their types as another file would name them
         std::string declaration; ///< For the header, or empty if it is defined here
         std::string file;
         int line = 0;
         bool is_cuda = false;
+        std::map<std::string, long> sizes; ///< Of the structs and enums among the parameters
     };
 
     std::vector<Part> parts; ///< Each after those that it needs

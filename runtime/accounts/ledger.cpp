@@ -134,6 +134,8 @@ void Ledger::teach(KernelRecord &record, int device, Company company, long lengt
     Account &account = record.on[device];
     if (std::exchange(account.is_cold, false)) return;
     (company == Company::Alone ? account.model : account.lane_model).record(length, time);
+    if (Account *kernel = account.kernel; kernel && !turn.to_beat)
+        kernel->mean_of_variants += (time - kernel->mean_of_variants) / 8;
     const bool speaks_for_kernel = company == Company::Alone || (account.kernel && account.model.samples() == 0);
     if (!speaks_for_kernel) return;
     if (Account *kernel = account.kernel) {

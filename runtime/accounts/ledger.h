@@ -14,6 +14,12 @@ namespace sprat::runtime {
 /// Whether a call has its processor to itself, or is on one of several lanes.
 enum class Company : bool { Alone, OnLane };
 
+/// What a transfer is taken to cost, apart from its bytes.
+constexpr Seconds link_latency(1e-5);
+
+/// A kernel's first calls may run alone although later ones will be fused.
+constexpr long calls_to_find_fusions = 4;
+
 /// What is known of one kernel on one device.
 struct Account {
     energy::TimeModel model, lane_model;
@@ -21,8 +27,9 @@ struct Account {
     bool is_cold = false;           ///< its next timing may hold the start of a library, and teaches nothing
     long calls = 0, lone_calls = 0; ///< the latter had a launch to themselves
     Seconds time;
-    energy::Sample alone; ///< its best timing with a launch to itself, at the latest length
-    double share = 1;     ///< of the processor, in the latest call
+    Seconds mean_of_variants; ///< lately. A model goes by the quickest calls, but a variant may return early
+    energy::Sample alone;     ///< its best timing with a launch to itself, at the latest length
+    double share = 1;         ///< of the processor, in the latest call
 
     // Calls that were not timed are priced by the model, once it has seen the timed ones around them.
     long unpriced_calls = 0;

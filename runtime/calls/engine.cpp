@@ -16,7 +16,12 @@ Engine::Engine(const Settings &settings, Machine &machine, StreamTable &streams,
       ledger_(machine, settings.profile.figures, needs_timings(settings, machine)),
       scheduler_(
           {settings, machine, storage_, recovery_, ledger_, variants_, placement_, calls_},
-          [this](Operation &operation) { run_in_order(Queued(operation)), flush(); }, std::move(blame)) {
+          [this](Operation &operation) {
+              run_in_order(Queued(operation));
+              if (operation.kind != Operation::Kind::Release)
+                  flush(); // a fault there would close a GPU with lanes at work
+          },
+          std::move(blame)) {
     for (int gpu = host + 1; gpu < machine.size() && settings.gpu_memory; ++gpu)
         machine[gpu].pool.set_limit(*settings.gpu_memory);
 }

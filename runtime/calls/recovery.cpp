@@ -9,6 +9,8 @@ bool among(std::span<const Argument> arguments, const Stream &stream) {
     return std::ranges::count(arguments, &stream, &Argument::stream) > 0;
 }
 
+} // namespace
+
 long distinct_bytes(std::span<const Argument> arguments) {
     long bytes = 0;
     for (std::size_t i = 0; i < arguments.size(); ++i)
@@ -16,8 +18,6 @@ long distinct_bytes(std::span<const Argument> arguments) {
             bytes += arguments[i].stream->bytes;
     return bytes;
 }
-
-} // namespace
 
 /// Finds out that a call does not fit before any of its data has been sent.
 void Recovery::reserve(int device, std::span<const Argument> arguments) {

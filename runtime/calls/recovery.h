@@ -10,6 +10,9 @@
 
 namespace sprat::runtime {
 
+/// The room that a GPU needs for their streams.
+long distinct_bytes(std::span<const Argument> arguments);
+
 /// Keeps a run going when a GPU has no room, or fails.
 class Recovery {
 public:

@@ -93,8 +93,9 @@ void Window::note_failure(const Operation &operation, const Error &error) {
     // the older values may be gone, since fusion drops a store that this call was to overwrite.
     const auto *earlier = dynamic_cast<const DataLost *>(&error);
     if (operation.failure && !earlier && error.status == SPRAT_INVALID_CALL) return;
+    const std::string place = named.site.sprat_line > 0 ? text(" (at ", site_text(named.site), ")") : "";
     runner_.spoil(operation,
-                  earlier ? earlier->loss : Loss{text("an earlier call failed: ", named.what()), named.status});
+                  earlier ? earlier->loss : Loss{text("an earlier call failed: ", named.what(), place), named.status});
 }
 
 /// What it leaves is the watcher's to run, and to flush. It looks no further ahead than any later turn will run,

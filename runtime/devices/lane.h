@@ -31,7 +31,7 @@ public:
 };
 
 /// What a device's lanes are like.
-struct Lanes {
+struct LaneTraits {
     int count = 1;
     bool are_apart = false; ///< each has its own part of the processor, and so does not slow the others down
     bool has_wide = false;  ///< there is one more, which uses all their parts

@@ -7,8 +7,8 @@ namespace {
 
 using energy::Policy;
 
-constexpr Seconds link_latency(1e-5), unknown_weight(1e-3);
-constexpr double usual_wait = 0.5; // of a backlog, since a call overtakes those of lower rank
+constexpr Seconds unknown_weight(1e-3);
+constexpr double usual_wait = 0.5;       // of a backlog, since a call overtakes those of lower rank
 constexpr double backlog_to_try_cpu = 4; // in calls: the CPU may be far slower, and others will wait for this one
 
 } // namespace
@@ -22,10 +22,18 @@ bool Assigner::is_allowed(const Operation &call, int device) {
     Placement &placement = shop_.placement;
     if (!shop_.machine[device].is_open() || placement.is_retired(device)) return false;
     if (shop_.settings.policy == Policy::Cpu && device != host) return false;
-    if (shop_.settings.policy == Policy::Gpu && device == host && placement.current() != host &&
+    if (shop_.settings.policy == Policy::Gpu && device == host && placement.current() != host && may_fit(call) &&
         placement.can_run(placement.current(), call))
         return false;
-    return placement.can_run(device, call);
+    return (device == host || may_fit(call)) && placement.can_run(device, call);
+}
+
+bool Assigner::may_fit(const Operation &call) const {
+    return !too_large_ || distinct_bytes(call.arguments) < *too_large_;
+}
+
+void Assigner::note_too_large(const Operation &call) {
+    if (may_fit(call)) too_large_ = distinct_bytes(call.arguments);
 }
 
 bool Assigner::can_place(const Operation &call) {
@@ -41,7 +49,7 @@ std::optional<Seconds> Assigner::time_of(const Account &account, int device, Com
         return model.samples() >= (device == host ? 1 : 2) ? std::optional(model.predict(length)) : std::nullopt;
     };
     const std::optional<Seconds> alone = known(account.model), on_lane = known(account.lane_model);
-    const Lanes &lanes = crews_[device].lanes();
+    const LaneTraits &lanes = crews_[device].lanes();
     if (const auto &own = company == Company::Alone ? alone : on_lane; own || (!alone && !on_lane)) return own;
     if (!lanes.has_wide) return alone ? alone : on_lane;
     if (alone) return *alone * std::max(account.share / lanes.share, 1.0);
@@ -54,8 +62,10 @@ std::optional<Assigner::Forecast> Assigner::forecast(const Operation &call, int 
         const std::optional<Seconds> time = time_of(account, device, company, call.length);
         if (time && (!best || *time < best->time)) best = {*time, &account};
     };
-    if (!call.variants) return consider(call.record->on[device]), best;
-    for (const Implementation *one : shop_.variants.usable(call, device)) consider(one->record->on[device]);
+    if (call.variants)
+        for (const Implementation *one : shop_.variants.usable(call, device)) consider(one->record->on[device]);
+    else
+        consider(call.record->on[device]);
     return best;
 }
 
@@ -135,7 +145,7 @@ void Assigner::consider_opening(const Operation &call, const energy::Offer &chos
         open += shop_.machine[gpu].is_open();
         if (!shop_.machine[gpu].opened_at && !shop_.placement.is_retired(gpu)) closed = gpu;
     }
-    if (closed == host || !shop_.placement.can_run(closed, call)) return;
+    if (closed == host || !may_fit(call) || !shop_.placement.can_run(closed, call)) return;
     energy::Offer there = offer(call, closed, Company::OnLane, twin.value_or(Forecast{{}, &call.record->on[closed]}));
     there.fetching = {}; // data that has moved stays there
     const energy::GpuFigures &figures = shop_.ledger.figures().gpu(energy::gpu_index(closed));

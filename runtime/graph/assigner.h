@@ -20,6 +20,10 @@ public:
     /// It may open a GPU.
     std::optional<Assignment> assign(const Operation &call, long ready, long pending);
 
+    /// No GPU had room for the call, so those as large stay on the CPU until `forget_sizes`.
+    void note_too_large(const Operation &call);
+    void forget_sizes() { too_large_.reset(); }
+
     /// The least time that the call is known to take anywhere.
     Seconds weight_of(const Operation &call);
 
@@ -30,6 +34,7 @@ private:
     };
 
     bool is_allowed(const Operation &call, int device);
+    [[nodiscard]] bool may_fit(const Operation &call) const;
     std::optional<Forecast> forecast(const Operation &call, int device, Company company);
     [[nodiscard]] std::optional<Seconds> time_of(const Account &account, int device, Company company,
                                                  long length) const;
@@ -40,6 +45,7 @@ private:
 
     const Workshop &shop_;
     std::deque<Crew> &crews_;
+    std::optional<long> too_large_;
     energy::Heft heft_;
     energy::Outlook outlook_{energy::Tariff(energy::Objective::Time)};
     std::vector<energy::Offer> offers_;

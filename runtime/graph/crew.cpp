@@ -37,14 +37,18 @@ void Crew::enqueue(Node &node) {
 }
 
 void Crew::recall(std::vector<Node *> &nodes) {
-    for (Node *node : queue_) count(*nodes.emplace_back(node), -1);
+    for (const Node *node : queue_) count(*node, -1);
+    nodes.insert(nodes.end(), queue_.begin(), queue_.end());
     queue_.clear();
 }
 
 void Crew::dismiss(std::vector<Node *> &nodes) {
     recall(nodes);
-    for (const Seat &seat : seats_)
-        if (seat.node) count(*nodes.emplace_back(seat.node), -1);
+    for (const Seat &seat : seats_) {
+        if (!seat.node) continue;
+        count(*seat.node, -1);
+        nodes.push_back(seat.node);
+    }
     seats_.clear();
     running_ = 0;
 }

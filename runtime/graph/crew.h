@@ -12,7 +12,7 @@ public:
     Crew(const Workshop &workshop, int device, Futex &bell)
         : shop_(workshop), device_(device), bell_(bell), lanes_(workshop.machine[device].device->lanes()) {}
 
-    [[nodiscard]] const Lanes &lanes() const { return lanes_; }
+    [[nodiscard]] const LaneTraits &lanes() const { return lanes_; }
     [[nodiscard]] int running() const { return running_; }
     [[nodiscard]] long queued() const { return std::ssize(queue_); }
     /// Whether another call would start at once.
@@ -69,7 +69,7 @@ private:
     const Workshop &shop_;
     int device_;
     Futex &bell_;
-    Lanes lanes_;
+    LaneTraits lanes_;
     std::deque<Seat> seats_;
     std::vector<Node *> queue_; ///< a heap
     int running_ = 0, wide_calls_ = 0, unknown_calls_ = 0;

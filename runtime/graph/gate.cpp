@@ -5,10 +5,10 @@ namespace {
 
 using energy::Policy;
 
-constexpr long full_patience = 256;
+constexpr long full_patience = 256;    // in calls that gain, but each wait for the one before
+constexpr long longest_interlude = 16; // of calls that do not gain
 constexpr double least_width = 1.25, least_capacity = 1.4;
 constexpr Seconds least_generated_call(2e-4);
-constexpr long calls_to_find_fusions = 4;
 
 /// On the processor where it is quickest, if it has been measured anywhere.
 std::optional<Seconds> measured_time(const Operation &call) {
@@ -29,7 +29,21 @@ bool Gate::can_be_put_off(const Operation &operation) {
 
 void Gate::note_added(Operation &operation, bool is_independent) {
     if (operation.kind != Operation::Kind::Call) return;
-    patience_ = is_independent && gains(operation) ? full_patience : patience_ - 1;
+    if (!gains(operation))
+        patience_ -= full_patience / longest_interlude;
+    else
+        patience_ = is_independent ? full_patience : patience_ - 1;
+}
+
+bool Gate::stays_open(Queued queued) {
+    if (patience_ <= 0 || !can_be_put_off(queued[0])) return false;
+    long calls = 0;
+    for (long place = 0; place < queued.size() && calls < longest_interlude; ++place) {
+        if (queued[place].kind != Operation::Kind::Call) continue;
+        if (gains(queued[place])) return true;
+        ++calls;
+    }
+    return calls < longest_interlude;
 }
 
 bool Gate::gains(Operation &call) {
@@ -39,6 +53,7 @@ bool Gate::gains(Operation &call) {
     if (!call.variants && policy != Policy::Auto && policy != Policy::Heft) return false;
     shop_.calls.item_for(call);
     if (!call.variants && policy == Policy::Auto) return gains_from_more_processors(call);
+    if (call.record->on[host].mean_of_variants >= brief_call) return true;
     const std::optional<Seconds> time = measured_time(call);
     return time ? *time >= brief_call : call.variants || call.record->on[host].model.predict(call.length) >= brief_call;
 }
@@ -62,7 +77,10 @@ bool Gate::gains_from_more_processors(const Operation &call) const {
 
 /// Whether the calls that would gain are clearly more than those on the longest path among them.
 bool Gate::has_width(Queued queued) {
-    if (pause_ > 0) return --pause_, false;
+    if (pause_ > 0) {
+        --pause_;
+        return false;
+    }
     std::array<int, Queued::capacity> depths{};
     touches_.resize(Queued::capacity);
     long seen = 0;
@@ -78,11 +96,15 @@ bool Gate::has_width(Queued queued) {
                 depths[seen] = depths[earlier];
         const bool counts = operation.kind == Operation::Kind::Call && !operation.done && gains(operation);
         total += counts;
-        deepest = std::max(deepest, depths[seen] += counts);
+        depths[seen] += counts;
+        deepest = std::max(deepest, depths[seen]);
     }
-    if (total > deepest * least_width) return patience_ = full_patience, true;
-    pause_ = seen / 2;
-    return false;
+    const bool is_wide = total > deepest * least_width;
+    if (is_wide)
+        patience_ = full_patience;
+    else
+        pause_ = seen / 2;
+    return is_wide;
 }
 
 } // namespace sprat::runtime

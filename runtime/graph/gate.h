@@ -22,8 +22,8 @@ public:
         return may_gain && queued.size() > 1 && gains(queued[0]) && has_width(queued);
     }
 
-    /// Whether an operation may join the graph that there is. Independent work that `gains` must keep coming.
-    [[nodiscard]] bool stays_open() const { return patience_ > 0; }
+    /// Whether the first may join the graph that there is. Independent work that `gains` must keep coming.
+    bool stays_open(Queued queued);
     void note_added(Operation &operation, bool is_independent);
 
 private:

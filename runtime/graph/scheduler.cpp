@@ -1,5 +1,6 @@
 #include "runtime/graph/scheduler.h"
 
+#include "runtime/at_scope_end.h"
 #include "runtime/placement/work.h"
 
 namespace sprat::runtime {
@@ -8,14 +9,19 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr long adds_between_steps = 16;
-constexpr std::size_t most_boxes = 2048; // of a stream's regions, each of which slows every call on it
+constexpr std::size_t crowd_of_boxes = 2048; // of a stream's regions, each of which slows every call on it
 
 // A GPU's lanes must be polled. The CPU's ring, but the window may have news.
 constexpr auto polling_spin = 1ms, listening_sleep = 1ms;
 constexpr auto polling_sleep = 50us;
 
 bool is_crowded(const Argument &argument) {
-    return argument.has_data() && argument.stream->coherence.boxes() > most_boxes;
+    return argument.has_data() && argument.stream->coherence.boxes() > crowd_of_boxes;
+}
+
+void move_all(std::vector<Node *> &from, std::vector<Node *> &to) {
+    to.insert(to.end(), from.begin(), from.end());
+    from.clear();
 }
 
 } // namespace
@@ -25,10 +31,10 @@ Scheduler::Scheduler(const Workshop &workshop, std::function<void(Operation &)> 
 
 // ---- Taking operations ----
 
-bool Scheduler::takes_while_busy(Operation &operation) {
-    if (Gate::can_be_put_off(operation) && gate_.stays_open()) return add(operation);
+bool Scheduler::takes_while_busy(Queued queued) {
+    if (gate_.stays_open(queued)) return add(queued[0]);
     advance({});
-    return has_failed_;
+    return has_failed_; // nothing runs after a failure
 }
 
 bool Scheduler::add(Operation &operation) {
@@ -64,13 +70,16 @@ bool Scheduler::advance(const std::function<bool()> &stop) {
         for (const Node &node : graph_.nodes()) has_failed_ = !blame_(node.operation);
         dismiss();
     }
-    if (!is_busy()) untidy_.reset();
-    return is_busy();
+    if (is_busy()) return true;
+    untidy_.reset();
+    assigner_.forget_sizes();
+    return false;
 }
 
 void Scheduler::dismiss() {
     for (Crew &crew : crews_) crew.dismiss(held_);
     graph_.clear();
+    failures_.clear();
     held_.clear();
     exclusive_.clear();
     assigning_.clear();
@@ -81,10 +90,10 @@ bool Scheduler::step() {
     for (int gpu = host + 1; gpu < shop_.machine.size(); ++gpu)
         if (!shop_.machine[gpu].is_open()) crews_[gpu].dismiss(graph_.ready);
     bool has_moved = collect();
+    if (blame_first_failure()) return true;
     reconsider_if_due();
     has_moved = has_moved || !graph_.ready.empty();
     assign_ready();
-    if (has_failed_) return true;
     if (!exclusive_.empty()) return run_exclusive() || has_moved;
     return start_jobs() || prefetch() || has_moved;
 }
@@ -99,7 +108,7 @@ bool Scheduler::collect() {
             ++ended_since_review_;
         }
     }
-    if (has_any || running() == 0) graph_.ready.insert(graph_.ready.end(), held_.begin(), held_.end()), held_.clear();
+    if (has_any || running() == 0) move_all(held_, graph_.ready);
     return has_any;
 }
 
@@ -111,7 +120,7 @@ void Scheduler::reconsider_if_due() {
     const bool ranks =
         unranked_ * rarity > graph_.size() || (is_stale_ && ended_since_ranking_ * rarity > graph_.size());
     if (!ranks && !(is_stale_ && ended_since_review_ * rarity > queued)) return;
-    for (Crew &crew : crews_) crew.recall(graph_.ready);
+    recall_queues();
     is_stale_ = false;
     ended_since_review_ = 0;
     if (!ranks) return;
@@ -124,10 +133,9 @@ void Scheduler::reconsider_if_due() {
 void Scheduler::assign_ready() {
     if (graph_.ready.empty() && assigning_.empty()) return;
     assigner_.look_around();
-    assigning_.insert(assigning_.end(), graph_.ready.begin(), graph_.ready.end());
-    graph_.ready.clear();
+    move_all(graph_.ready, assigning_);
     std::ranges::sort(assigning_, [](const Node *a, const Node *b) { return a->yields_to(*b); });
-    while (!assigning_.empty() && !has_failed_) {
+    while (!assigning_.empty()) {
         Node &node = *assigning_.back();
         assigning_.pop_back();
         assign(node, std::ssize(assigning_) + 1);
@@ -137,8 +145,11 @@ void Scheduler::assign_ready() {
 /// What is brief is done at once.
 void Scheduler::assign(Node &node, long ready) {
     Operation &operation = node.operation;
-    if (operation.kind == Operation::Kind::Release)
-        return graph_.finish(node), run_in_order_(operation); // its slot may be reused at once
+    if (!failures_.empty() && node.order > failures_.begin()->first) return held_.push_back(&node);
+    if (operation.kind == Operation::Kind::Release) {
+        graph_.finish(node); // first, since the stream's slot may be reused at once
+        return run_in_order_(operation);
+    }
     if (std::ranges::any_of(operation.arguments, is_crowded)) return exclusive_.push_back(&node);
     if (operation.kind != Operation::Kind::Call) {
         if (attempt(node, [&] { fill_or_copy(operation); })) finish(node);
@@ -149,18 +160,21 @@ void Scheduler::assign(Node &node, long ready) {
     if (!assignment) return held_.push_back(&node);
     if (assignment->device != node.assignment.device) node.is_prefetched = false;
     node.assignment = *assignment;
-    if (assignment->device != host || assignment->time.value_or(brief_call) >= brief_call)
-        return crews_[assignment->device].enqueue(node);
+    const Seconds time = std::max(assignment->time.value_or(brief_call), operation.record->on[host].mean_of_variants);
+    if (assignment->device != host || time >= brief_call) return crews_[assignment->device].enqueue(node);
     shop_.machine.journal().begin(operation);
     if (attempt(node, [&] { shop_.calls.run_whole(operation, host); })) finish(node);
 }
 
 bool Scheduler::start_jobs() {
     bool has_any = false;
-    for (bool has_more = true; has_more && exclusive_.empty() && !has_failed_; has_any = has_any || has_more) {
+    for (bool has_more = true; has_more && exclusive_.empty(); has_any = has_any || has_more) {
         has_more = false; // one for each in turn, since moving a call's data keeps the others waiting
-        for (Crew &crew : crews_)
-            if (crew.can_start_next()) attempt(*crew.next(), [&] { crew.start_next(); }), has_more = true;
+        for (Crew &crew : crews_) {
+            if (!crew.can_start_next()) continue;
+            attempt(*crew.next(), [&] { crew.start_next(); });
+            has_more = true;
+        }
     }
     most_running_ = std::max(most_running_, running());
     return has_any;
@@ -191,17 +205,25 @@ bool Scheduler::run_exclusive() {
     if (running() > 0) return false;
     Node &node = *exclusive_.back();
     exclusive_.pop_back();
+    recall_queues(); // they may have been made for a GPU that this finds unfit
     untidy_.reset();
+    const AtScopeEnd resume([this] { untidy_.emplace(shop_.storage); });
+    Operation &operation = node.operation;
+    const auto calls_on_cpu = [&] {
+        return operation.kind == Operation::Kind::Call ? operation.record->on[host].calls : 0;
+    };
+    const long before = calls_on_cpu();
     try {
-        run_in_order_(node.operation);
-        for (const Argument &argument : node.operation.arguments)
-            if (is_crowded(argument)) shop_.storage.simplify(*argument.stream, host);
+        run_in_order_(operation);
+        if (node.lacked_room && calls_on_cpu() > before) assigner_.note_too_large(operation);
+        calls_ += operation.kind == Operation::Kind::Call;
+        graph_.finish(node);
     } catch (const Error &) {
-        has_failed_ = !blame_(node.operation);
+        note_failure(node);
     }
     shop_.storage.settle_swaps();
-    untidy_.emplace(shop_.storage);
-    graph_.finish(node);
+    for (const Argument &argument : operation.arguments)
+        if (is_crowded(argument)) shop_.storage.simplify(*argument.stream, host);
     return true;
 }
 
@@ -244,18 +266,45 @@ bool Scheduler::attempt(Node &node, const auto &work) {
         graph_.ready.push_back(&node);
         throw;
     } catch (const OutOfMemory &) {
+        node.lacked_room = node.assignment.device != host;
         exclusive_.push_back(&node);
     } catch (const LaunchRefused &) {
         exclusive_.push_back(&node);
     } catch (const std::exception &) {
-        has_failed_ = !blame_(node.operation);
-        finish(node);
+        note_failure(node);
     }
     return false;
 }
 
+/// Inside a handler.
+void Scheduler::note_failure(Node &node) {
+    failures_.emplace(node.order, Failure{&node, std::current_exception()});
+    recall_queues();
+    move_all(exclusive_, graph_.ready);
+}
+
+bool Scheduler::blame_first_failure() {
+    if (failures_.empty() || failures_.begin()->second.node != &graph_.nodes().front()) return false;
+    const Failure failure = failures_.extract(failures_.begin()).mapped();
+    try {
+        std::rethrow_exception(failure.error);
+    } catch (const std::exception &) {
+        has_failed_ = !blame_(failure.node->operation);
+    }
+    finish(*failure.node);
+    move_all(held_, graph_.ready);
+    return true;
+}
+
+void Scheduler::recall_queues() {
+    for (Crew &crew : crews_) crew.recall(graph_.ready);
+}
+
 void Scheduler::finish(Node &node) {
-    if (node.operation.kind == Operation::Kind::Call) ++calls_, shop_.placement.note_call_in_graph();
+    if (node.operation.kind == Operation::Kind::Call) {
+        ++calls_;
+        shop_.placement.note_call_in_graph();
+    }
     graph_.finish(node);
     ++ended_since_ranking_;
     latest_end_ = std::chrono::steady_clock::now();

@@ -21,7 +21,7 @@ public:
 
     /// Puts off the first of them, or else finishes all that it has put off and returns false.
     bool takes(Queued queued) {
-        return is_busy() ? takes_while_busy(queued[0]) : gate_.opens_for(queued) && add(queued[0]);
+        return is_busy() ? takes_while_busy(queued) : gate_.opens_for(queued) && add(queued[0]);
     }
 
     /// Goes on until `stop()`, if that is given. Returns whether any operation is left.
@@ -34,7 +34,7 @@ public:
     [[nodiscard]] std::vector<std::string> notes() const;
 
 private:
-    bool takes_while_busy(Operation &operation);
+    bool takes_while_busy(Queued queued);
     bool add(Operation &operation);
 
     bool step();
@@ -49,6 +49,9 @@ private:
 
     void fill_or_copy(Operation &operation);
     bool attempt(Node &node, const auto &work);
+    void note_failure(Node &node);
+    bool blame_first_failure();
+    void recall_queues();
     void finish(Node &node);
     [[nodiscard]] int running() const;
 
@@ -62,6 +65,13 @@ private:
     Assigner assigner_{shop_, crews_};
     std::optional<Storage::Untidy> untidy_;
 
+    struct Failure {
+        Node *node;
+        std::exception_ptr error;
+    };
+
+    // A node that waits for no other is in just one of these, or in the graph's `ready`, or with a crew.
+    std::map<long, Failure> failures_; ///< by order. Each is told once all before it have ended, as in a serial run
     std::vector<Node *> assigning_;
     std::vector<Node *> held_;      ///< until a job ends, and more is known
     std::vector<Node *> exclusive_; ///< they need the engine's own way

@@ -38,16 +38,16 @@ bool TaskGraph::add(const Operation &operation) {
     node.operation = operation;
     node.order = added_++;
     node.rank = {};
-    node.is_prefetched = false;
+    node.is_prefetched = node.lacked_room = false;
 
     list_touches(operation, touches_);
-    boxes_.clear();
     for (const Touch &touch : touches_) {
-        boxes_.push_back(touch.view.has_data() ? Storage::footprint(touch.view).box : Box());
-        ++node.streams_.emplace_back(touch.view.stream)->grid_users;
-        wait_for_conflicts(node, touch, boxes_.back());
+        const Box box = touch.view.has_data() ? Storage::footprint(touch.view).box : Box();
+        node.uses_.emplace_back(touch.view.stream, box);
+        ++touch.view.stream->grid_users;
+        wait_for_conflicts(node, touch, box);
     }
-    for (std::size_t i = 0; i < touches_.size(); ++i) record(node, touches_[i], boxes_[i]);
+    for (std::size_t i = 0; i < touches_.size(); ++i) record(node, touches_[i], node.uses_[i].second);
     if (node.predecessors_ == 0) ready.push_back(&node);
     return !previous || previous->successors_.empty() || previous->successors_.back() != &node;
 }
@@ -59,49 +59,62 @@ void TaskGraph::connect(Node *earlier, Node &later) {
 }
 
 void TaskGraph::wait_for_conflicts(Node &node, const Touch &touch, const Box &box) {
-    for (const Cell &cell : cells_[touch.view.stream]) {
-        if (!touch.ends && intersection(cell.box, box).empty()) continue;
+    const auto wait_for = [&](const Cell &cell) {
         connect(cell.writer, node);
-        if (!touch.writes) continue;
+        if (!touch.writes) return;
         for (Node *reader : cell.readers) connect(reader, node);
-    }
+    };
+    BoxMap<Cell> &cells = cells_[touch.view.stream];
+    if (touch.ends) return cells.visit_all(wait_for);
+    cells.visit_meeting(box, [&](const Box &, const Cell &cell) {
+        wait_for(cell);
+        return false;
+    });
 }
 
-/// Whatever conflicts with a use that a write covers conflicts with the write too, so that use can be forgotten.
+/// Whatever conflicts with a use that later writes cover conflicts with one of them too, so that use can be forgotten.
 void TaskGraph::record(Node &node, const Touch &touch, const Box &box) {
-    std::vector<Cell> &cells = cells_[touch.view.stream];
+    BoxMap<Cell> &cells = cells_[touch.view.stream];
     if (touch.writes && !box.empty()) {
-        std::erase_if(cells,
-                      [&](const Cell &cell) { return !cell.box.empty() && intersection(cell.box, box) == cell.box; });
-        return void(cells.push_back({box, &node}));
+        cells.visit_meeting(box, [&](const Box &used, Cell &cell) {
+            const Box common = intersection(used, box);
+            if (common == used) return true;
+            cell.overwritten.add(common);
+            return cell.overwritten.is(used);
+        });
+        cells.add(box).writer = &node;
+        return;
     }
-    const auto same = std::ranges::find(cells, box, &Cell::box);
-    (same == cells.end() ? cells.emplace_back(Cell{box}) : *same).readers.push_back(&node);
+    Cell *intact = nullptr;
+    cells.visit_at(box, [&](Cell &cell) {
+        if (cell.overwritten.empty()) intact = &cell;
+        return false;
+    });
+    (intact ? *intact : cells.add(box)).readers.push_back(&node);
 }
 
 void TaskGraph::finish(Node &node) {
-    for (Stream *stream : node.streams_) {
+    for (const auto &[stream, box] : node.uses_) {
         if (--stream->grid_users == 0) {
             cells_.erase(stream);
             continue;
         }
-        std::vector<Cell> &cells = cells_[stream];
-        for (Cell &cell : cells) {
+        cells_[stream].visit_at(box, [&](Cell &cell) {
             if (cell.writer == &node) cell.writer = nullptr;
             std::erase(cell.readers, &node);
-        }
-        std::erase_if(cells, [](const Cell &cell) { return !cell.writer && cell.readers.empty(); });
+            return !cell.writer && cell.readers.empty();
+        });
     }
     for (Node *successor : node.successors_)
         if (--successor->predecessors_ == 0) ready.push_back(successor);
-    node.streams_.clear();
+    node.uses_.clear();
     node.successors_.clear();
     spare_.splice(spare_.begin(), nodes_, node.place_);
 }
 
 void TaskGraph::clear() {
     for (const Node &node : nodes_)
-        for (Stream *stream : node.streams_) stream->grid_users = 0;
+        for (const auto &[stream, box] : node.uses_) stream->grid_users = 0;
     nodes_.clear();
     cells_.clear();
     ready.clear();

@@ -2,6 +2,8 @@
 
 #include "runtime/accounts/ledger.h"
 #include "runtime/calls/operation.h"
+#include "runtime/graph/box_map.h"
+#include "runtime/streams/region.h"
 
 #include <list>
 
@@ -32,6 +34,7 @@ struct Node {
     Seconds rank; ///< of the longest path from its start to the end of the graph
     Assignment assignment;
     bool is_prefetched = false;
+    bool lacked_room = false; ///< on a GPU
 
     /// Whether it should have its turn later than the other.
     [[nodiscard]] bool yields_to(const Node &other) const {
@@ -41,7 +44,7 @@ struct Node {
 private:
     friend class TaskGraph;
 
-    std::vector<Stream *> streams_;
+    std::vector<std::pair<Stream *, Box>> uses_;
     std::vector<Node *> successors_;
     int predecessors_ = 0;
     std::list<Node>::iterator place_;
@@ -71,9 +74,9 @@ public:
 private:
     /// The latest uses of one box.
     struct Cell {
-        Box box;
         Node *writer = nullptr;
         std::vector<Node *> readers;
+        Region overwritten; ///< since then
     };
 
     static void connect(Node *earlier, Node &later);
@@ -81,9 +84,8 @@ private:
     void record(Node &node, const Touch &touch, const Box &box);
 
     std::list<Node> nodes_, spare_;
-    std::unordered_map<const Stream *, std::vector<Cell>> cells_;
+    std::unordered_map<const Stream *, BoxMap<Cell>> cells_;
     std::vector<Touch> touches_;
-    std::vector<Box> boxes_;
     long added_ = 0;
 };
 

@@ -8,8 +8,7 @@ namespace sprat::runtime {
 namespace {
 
 constexpr Seconds split_overhead(4e-5); // the processors wait for each other, and exchange halos
-constexpr double least_gain = 0.92;
-constexpr long calls_to_find_fusions = 4;
+constexpr double worthwhile_split = 0.92;
 
 } // namespace
 
@@ -23,7 +22,7 @@ AutoPolicy::Quote AutoPolicy::costs_of(const Tally &tally, long length) const {
         quote.in_chunks = chunks && *chunks < costs.cpu_beside_gpu;
         if (quote.in_chunks) costs.cpu_beside_gpu = *chunks;
     } else if (const std::optional<Joules> split = split_cost(tally, length);
-               split && *split < std::min(*costs.gpu, costs.cpu_beside_gpu) * least_gain) {
+               split && *split < std::min(*costs.gpu, costs.cpu_beside_gpu) * worthwhile_split) {
         quote.split_saving = *costs.gpu - *split;
         if (split_rule_.is_hopeful()) costs.gpu = split;
     }

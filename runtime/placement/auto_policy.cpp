@@ -13,7 +13,6 @@ using energy::GpuState;
 
 namespace {
 
-constexpr Seconds link_latency(1e-5);
 constexpr Seconds least_launch(3e-6); // all that an unmeasured GPU is charged: a gloomier guess is never corrected
 constexpr double hold_ratio = 1.25;
 constexpr Seconds least_change(5e-4);

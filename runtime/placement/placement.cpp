@@ -370,8 +370,10 @@ void Placement::restart_rule() {
 }
 
 std::string Placement::why_not_opened(int device) const {
+    if (settings_.policy == Policy::Gpu) return "the policy is gpu, and no independent tasks needed another";
     if (!energy::switches(settings_.policy)) return text("the policy is ", name(settings_.policy));
-    if (auto_ && auto_->gpu() != device) return "the policy auto uses one GPU, the one that draws least";
+    if (auto_ && auto_->gpu() != device)
+        return "the policy auto uses one GPU, the one that draws least, until independent calls would repay another";
     if (auto_ && auto_->remembers_cpu()) return "earlier runs of this input show that the CPU alone is cheapest";
     const Joules saving = auto_ ? auto_->highest_saving() : candidates_[device].highest_tau;
     const Joules opening = auto_ ? auto_->opening_cost() : power_.opening_cost(gpu_index(device), tariff());

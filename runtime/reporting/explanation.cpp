@@ -9,7 +9,6 @@ using energy::gpu_index;
 using energy::GpuState;
 
 constexpr std::size_t most_reported_spans = 512;
-constexpr Seconds link_latency(1e-5);
 
 /// What the calls of one kernel were like.
 struct Usage {

@@ -6,7 +6,7 @@
 namespace sprat::runtime {
 namespace {
 
-using Rows = std::vector<std::vector<std::string>>;
+using TableRows = std::vector<std::vector<std::string>>;
 
 constexpr std::size_t widest_column = 60;
 
@@ -21,7 +21,7 @@ std::string heading(const Report &report) {
 }
 
 std::string device_table(const Report &report) {
-    Rows rows{{"device", "opened", "source", "energy", "in", "out"}};
+    TableRows rows{{"device", "opened", "source", "energy", "in", "out"}};
     for (const Report::Device &device : report.devices)
         rows.push_back({device.name, device.opened ? "yes" : "no", device.energy_source, joules_text(device.joules),
                         bytes_text(static_cast<double>(device.bytes_in)),
@@ -30,7 +30,7 @@ std::string device_table(const Report &report) {
 }
 
 std::string kernel_table(const Report &report) {
-    Rows rows{{"kernel", "device", "calls", "time"}};
+    TableRows rows{{"kernel", "device", "calls", "time"}};
     for (const Report::Kernel &kernel : report.kernels) {
         for (const Report::Kernel::Use &use : kernel.uses) {
             if (use.calls == 0) continue;
@@ -50,7 +50,7 @@ std::string kernel_table(const Report &report) {
 std::string prediction_table(const Report &report) {
     if (!report.hindsight || report.devices.size() < 2) return "";
     const Report::Hindsight &best = *report.hindsight;
-    Rows rows{{"predicted by the final models", "time", "energy"}};
+    TableRows rows{{"predicted by the final models", "time", "energy"}};
     for (const auto &[name, seconds, joules] : best.others)
         rows.push_back({placement_name(report, name), seconds_text(seconds), joules_text(joules)});
     std::string calls;
@@ -85,7 +85,7 @@ std::string remarks(const Report &report, long most_switches) {
 
 } // namespace
 
-std::string aligned(const Rows &rows, std::size_t left) {
+std::string aligned(const TableRows &rows, std::size_t left) {
     std::vector<std::size_t> widths;
     for (const auto &row : rows) {
         widths.resize(std::max(widths.size(), row.size()));

@@ -6,15 +6,15 @@ namespace sprat::runtime {
 namespace {
 
 using Activity = History::Activity;
-using Track = std::vector<History::Span>;
-using Tracks = std::array<Track, History::activities>;
+using Spans = std::vector<History::Span>;
+using Tracks = std::array<Spans, History::activities>;
 
-Track &track(Tracks &tracks, Activity activity) { return tracks[static_cast<int>(activity)]; }
+Spans &track(Tracks &tracks, Activity activity) { return tracks[static_cast<int>(activity)]; }
 
 /// The host's clock shows only when a real GPU's kernels were launched. Each ran when the one before it was done, and
 /// was over when the host next had data back. Together they took the time that the ledger has.
 void follow_queue(Tracks &tracks, const Report &report, const Retrospect &run, int device) {
-    Track &kernels = track(tracks, Activity::Kernels), &fetches = track(tracks, Activity::Outwards);
+    Spans &kernels = track(tracks, Activity::Kernels), &fetches = track(tracks, Activity::Outwards);
     double expected = 0, actual = 0;
     for (const History::Span &span : kernels) expected += span.expected;
     for (const Report::Kernel &kernel : report.kernels) actual += kernel.uses[device].seconds;
@@ -51,7 +51,7 @@ std::vector<Report::Span> timeline_of(const Report &report, const Retrospect &ru
         std::ranges::transform(run.history.devices[device].tracks, tracks.begin(),
                                [](const auto &kept) { return kept.items(); });
         if (device != host && !report.simulated) follow_queue(tracks, report, run, device);
-        const auto add = [&](const Track &spans, const char *activity, long lane, std::size_t most_here) {
+        const auto add = [&](const Spans &spans, const char *activity, long lane, std::size_t most_here) {
             Condensed<History::Span> condensed(most_here);
             for (const History::Span &span : spans) condensed.add(span);
             for (const History::Span &span : condensed.items())

@@ -63,7 +63,7 @@ void find_variants(Operation &call, VariantArguments &arguments, const Settings 
     if (!is_task(kernel) && (!settings.uses_variants || product(call.extent) == 0 || takes_value_from_stream(call)))
         return;
     int place = 0;
-    bool is_described = false, can_run = !is_task(kernel);
+    bool is_described = false, can_run = false;
     for (const SpratVariant *variant = *kernel.variants; variant; variant = variant->next, ++place) {
         if (place == most_variants) fail(call.name, ": a kernel may have at most ", most_variants, " variants");
         if (variant->applies) {
@@ -75,6 +75,10 @@ void find_variants(Operation &call, VariantArguments &arguments, const Settings 
         can_run = can_run || why_unusable(*variant, settings, has_gpu).empty();
     }
     if (can_run) return;
+    if (!is_task(kernel)) { // so that it may be fused
+        call.variants = 0;
+        return;
+    }
 
     std::string reasons;
     place = 0;
@@ -83,7 +87,7 @@ void find_variants(Operation &call, VariantArguments &arguments, const Settings 
             text("; '", variant->name, "' ",
                  call.variants >> place++ & 1 ? why_unusable(*variant, settings, has_gpu) : "fails its condition");
     fail(call.name, ": no variant applies to this call of the task, where ", shapes_text(call),
-         reasons.empty() ? "; none is declared" : reasons);
+         reasons.empty() ? "; none is declared in this program or library" : reasons);
 }
 
 } // namespace sprat::runtime

@@ -1,12 +1,10 @@
-// What each program or library does for itself, whichever runtime serves it: listing its variants, and loading the CUDA
-// libraries that driver/variants/imports.h left unlinked.
+// Loads the CUDA libraries that driver/variants/imports.h left unlinked.
+#include "runtime/variants/imports.h"
 
 #include "runtime/text.h"
-#include "sprat/abi.h"
 
 #include <cstdio>
 #include <cstdlib>
-#include <cstring>
 #include <dlfcn.h>
 #include <span>
 
@@ -33,9 +31,7 @@ void *open_library(const Library &library) {
 extern "C" [[gnu::weak, gnu::visibility("hidden")]] const Library __start_sprat_libraries[], __stop_sprat_libraries[];
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 
-namespace {
-
-const char *load_libraries() {
+const char *sprat::runtime::load_cuda_libraries() {
     static const std::string *const problem = []() -> const std::string * {
         for (const Library &library : std::span(+__start_sprat_libraries, +__stop_sprat_libraries))
             if (!open_library(library))
@@ -43,24 +39,6 @@ const char *load_libraries() {
         return nullptr;
     }();
     return problem ? problem->c_str() : nullptr;
-}
-
-/// A header may declare a variant to several files.
-bool are_alike(const SpratVariant &a, const SpratVariant &b) {
-    return a.site.sprat_line == b.site.sprat_line && a.is_cuda == b.is_cuda && std::strcmp(a.name, b.name) == 0 &&
-           std::strcmp(a.site.sprat_file, b.site.sprat_file) == 0 && !a.run == !b.run && a.tune_count == b.tune_count &&
-           (a.tune_count == 0 || *a.tunes == *b.tunes);
-}
-
-} // namespace
-
-extern "C" [[gnu::visibility("hidden")]] void sprat_add_variant(SpratVariant *variant) {
-    if (variant->kernel->abi_version != SPRAT_ABI_VERSION) return; // its first call says so
-    SpratVariant **end = variant->kernel->variants;
-    for (; *end; end = &(*end)->next)
-        if (are_alike(**end, *variant)) return;
-    variant->load = load_libraries;
-    *end = variant;
 }
 
 /// Variants run only once the libraries have loaded, so this can fail only where the program calls them itself.

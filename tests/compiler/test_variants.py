@@ -52,6 +52,11 @@ class ForeignVariants(Case):
                                      rf"(?s)one.sprat:3:\d+: error: conflicting types for 'scale_loop'.*{name}:3:")
         self.assertEqual(sorted(path.name for path in self.folder.iterdir()), ["a.c", "a.cpp", "one.o", "one.sprat"])
 
+    def test_a_struct_of_another_size_is_a_compile_error(self):
+        for name, text in [("a.c", LOOP), ("a.cpp", IN_CPP)]:
+            self.write(name, text.replace("float by", "double by"))
+            self.assertIn("takes a Factor of 4 bytes", self.spratc("one.sprat", name, status=1).stderr)
+
     def test_the_header_lets_another_compiler_check(self):
         self.spratc("-c", "--header=one.h", "one.sprat")
         text = LOOP.replace("typedef struct { float by; } Factor;", '#include "one.h"')

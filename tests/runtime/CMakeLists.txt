@@ -7,6 +7,7 @@ set_target_properties(runtime_fixture PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${CMAK
 
 sprat_unit_tests(runtime
     auto_test.cpp
+    box_map_test.cpp
     cuda_test.cpp
     errors_test.cpp
     fake_cuda.cpp

@@ -14,10 +14,10 @@ using testing::Contains;
 using testing::HasSubstr;
 using testing::Not;
 
-constexpr long rows = 256, columns = 64, bytes = rows * columns * sizeof(Word);
+constexpr long rows = 256, columns = 64, stream_bytes = rows * columns * sizeof(Word);
 
 /// A whole call takes 16 ms on the CPU, and a whole stream 6.5 ms on the link.
-std::string machine(const char *gpu_element = "1e-6", const std::string &more = "", const char *link = "1e7") {
+std::string even_machine(const char *gpu_element = "1e-6", const std::string &more = "", const char *link = "1e7") {
     return text("[gpu]\nopen_seconds = 0.01\nlink_bytes_per_second = ", link,
                 "\n[simulation.cpu]\nelement_seconds = 1e-6\n[simulation.gpu]\nopen_seconds = 0.005\n"
                 "close_seconds = 0.005\nlink_bytes_per_second = ",
@@ -61,31 +61,32 @@ Report sweep(Policy policy, const std::string &profile, int sweeps = 200, Object
 long traffic(const Report &report) { return report.devices[1].bytes_in + report.devices[1].bytes_out; }
 
 TEST(Split, TwoEqualProcessorsNearlyHalveAStencil) {
-    const double either = std::min(sweep(Policy::Cpu, machine()).seconds, sweep(Policy::Gpu, machine()).seconds);
-    const Report split = sweep(Policy::Split, machine());
+    const double either =
+        std::min(sweep(Policy::Cpu, even_machine()).seconds, sweep(Policy::Gpu, even_machine()).seconds);
+    const Report split = sweep(Policy::Split, even_machine());
     EXPECT_GT(either / split.seconds, 1.9);
     EXPECT_EQ(split.kernels[0].uses[0].calls, 200);
     EXPECT_EQ(split.kernels[0].uses[1].calls, 200);
     EXPECT_THAT(split.notes,
                 Contains("kernel cross was split in 200 calls; in the last, the CPU took 50% of the rows"));
-    EXPECT_GT(either / sweep(Policy::Auto, machine()).seconds, 1.8);
+    EXPECT_GT(either / sweep(Policy::Auto, even_machine()).seconds, 1.8);
 }
 
 TEST(Split, SharesFollowTheSpeedsOfAllProcessors) {
-    const Report report = sweep(Policy::Split, machine("0.5e-6", "count = 2"));
+    const Report report = sweep(Policy::Split, even_machine("0.5e-6", "count = 2"));
     EXPECT_THAT(report.notes, Contains(HasSubstr("the CPU took 20%")));
-    EXPECT_GT(sweep(Policy::Cpu, machine()).seconds / report.seconds, 4.4);
+    EXPECT_GT(sweep(Policy::Cpu, even_machine()).seconds / report.seconds, 4.4);
 }
 
 TEST(Split, OnlyHaloRowsMoveOnceTheSharesHaveSettled) {
-    const std::string noisy = machine("1e-6", "[simulation]\nnoise = 0.02");
+    const std::string noisy = even_machine("1e-6", "[simulation]\nnoise = 0.02");
     const long moved = traffic(sweep(Policy::Split, noisy, 300)) - traffic(sweep(Policy::Split, noisy, 100));
-    EXPECT_THAT(moved / (bytes / rows), testing::AllOf(testing::Ge(200), testing::Le(210)));
+    EXPECT_THAT(moved / (stream_bytes / rows), testing::AllOf(testing::Ge(200), testing::Le(210)));
 }
 
 TEST(Split, ACopyKeepsEachProcessorsRowsWhereTheyAre) {
     const auto traffic_after = [](int steps) {
-        Program program(Policy::Split, machine(), 1);
+        Program program(Policy::Split, even_machine(), 1);
         const SpratStream a = program.counting({512, 512}), b = program.alloc({512, 512});
         const Words start = program.values(a);
         for (int step = 0; step < steps; ++step) {
@@ -101,7 +102,7 @@ TEST(Split, ACopyKeepsEachProcessorsRowsWhereTheyAre) {
 TEST(Split, AKernelThatCannotBeSplitRunsWholeAndIsNamed) {
     SpratKernel whole = renamed(move, "stubborn");
     whole.unsplit = "it says so";
-    Program program(Policy::Split, machine());
+    Program program(Policy::Split, even_machine());
     const SpratStream a = program.counting({rows, columns});
     program.call(whole, {a, a});
     const Report report = program.runtime.finish();
@@ -110,7 +111,7 @@ TEST(Split, AKernelThatCannotBeSplitRunsWholeAndIsNamed) {
 }
 
 TEST(Split, AReshapeIsCutAlongItsOwnRows) {
-    Program program(Policy::Split, machine());
+    Program program(Policy::Split, even_machine());
     const SpratStream flat = program.counting({rows * columns});
     const Words expected = crossed(program.values(flat), 1);
     const SpratStream grid = program.runtime.reshape(flat, Longs{rows, columns});
@@ -122,14 +123,15 @@ TEST(Split, AReshapeIsCutAlongItsOwnRows) {
 TEST(Split, WholeCallsMoveToTheQuickerProcessorOnceThatWouldHavePaid) {
     SpratKernel whole = renamed(mix, "stubborn");
     whole.unsplit = "it says so";
-    Program program(Policy::Split, machine("1e-8", "", "1e6"));
+    Program program(Policy::Split, even_machine("1e-8", "", "1e6"));
     const SpratStream a = program.counting({rows, columns});
     for (int call = 0; call < 40; ++call) program.call(whole, {Word{1}, a, a});
     EXPECT_GT(program.runtime.finish().kernels[0].uses[1].calls, 25);
 }
 
 TEST(Split, WithNoGpuEverythingRunsOnTheCpu) {
-    EXPECT_THAT(sweep(Policy::Split, machine("1e-6", "count = 0"), 3).notes, Contains(HasSubstr("ran on the CPU")));
+    EXPECT_THAT(sweep(Policy::Split, even_machine("1e-6", "count = 0"), 3).notes,
+                Contains(HasSubstr("ran on the CPU")));
 }
 
 // Its first call is priced by estimates, which give the CPU a few rows in a hundred.
@@ -137,7 +139,7 @@ TEST(Split, AnUnevenKernelIsBalancedWithinItsFirstCall) {
     const auto seconds = [](unsigned flags) {
         SpratKernel kernel = renamed(move, "move", flags);
         kernel.operations = 1e4;
-        Program program(Policy::Split, machine("1e-6", "", "1e12"), 1);
+        Program program(Policy::Split, even_machine("1e-6", "", "1e12"), 1);
         const SpratStream a = program.counting({1024, 256}), b = program.alloc({1024, 256});
         program.call(kernel, {a, b});
         EXPECT_EQ(program.values(b), program.values(a));
@@ -148,13 +150,13 @@ TEST(Split, AnUnevenKernelIsBalancedWithinItsFirstCall) {
 }
 
 TEST(AutoSplit, IsNotTakenWhereItCostsMoreEnergy) {
-    std::string profile = "[cpu]\nidle_watts = 10\nbusy_watts = 2000\n" + machine();
+    std::string profile = "[cpu]\nidle_watts = 10\nbusy_watts = 2000\n" + even_machine();
     EXPECT_THAT(sweep(Policy::Auto, profile, 200, Objective::Energy).notes, Not(Contains(HasSubstr("was split"))));
     EXPECT_THAT(sweep(Policy::Auto, profile, 200, Objective::Time).notes, Contains(HasSubstr("was split")));
 }
 
 TEST(AutoSplit, IsDroppedWhereHalosCostMoreThanItSaves) {
-    const std::string profile = machine("0.8e-6", "link_seconds = 0.02");
+    const std::string profile = even_machine("0.8e-6", "link_seconds = 0.02");
     const double best = sweep(Policy::Gpu, profile, 600).seconds;
     EXPECT_GT(sweep(Policy::Split, profile, 600).seconds, 1.5 * best);
     EXPECT_LT(sweep(Policy::Auto, profile, 600).seconds, 1.05 * best);
@@ -162,7 +164,7 @@ TEST(AutoSplit, IsDroppedWhereHalosCostMoreThanItSaves) {
 
 TEST(AutoSplit, IsNotTriedAgainInALaterRunOnceItHasLost) {
     const TemporaryFolder cache;
-    Settings settings = settings_with(Policy::Auto, machine("0.3e-6", "link_seconds = 0.02"));
+    Settings settings = settings_with(Policy::Auto, even_machine("0.3e-6", "link_seconds = 0.02"));
     settings.cache_folder = cache.path;
     const auto notes = [&] {
         return sweep(settings, find_hardware(settings), 100, [](Program &, const SpratStream &) {}).notes;
@@ -175,7 +177,7 @@ TEST(AutoSplit, IsDroppedWhereWholeCallsKeepFetchingTheRows) {
     static SpratKernel whole = renamed(move, "stubborn");
     whole.unsplit = "it says so";
     const auto seconds = [](Policy policy) {
-        const Settings settings = settings_with(policy, machine("0.5e-6", "", "2e6"));
+        const Settings settings = settings_with(policy, even_machine("0.5e-6", "", "2e6"));
         const auto touch = [](Program &program, const SpratStream &latest) { program.call(whole, {latest, latest}); };
         return sweep(settings, find_hardware(settings), 400, touch).seconds;
     };
@@ -183,7 +185,7 @@ TEST(AutoSplit, IsDroppedWhereWholeCallsKeepFetchingTheRows) {
 }
 
 TEST(Chunks, TransfersOverlapKernels) {
-    const Report report = sweep(Policy::Gpu, machine("1e-6", "memory_bytes = 40000"), 10);
+    const Report report = sweep(Policy::Gpu, even_machine("1e-6", "memory_bytes = 40000"), 10);
     EXPECT_EQ(report.kernels[0].uses[0].calls, 0);
     EXPECT_THAT(report.notes, Contains(HasSubstr("kernel cross ran in chunks in 10 calls")));
     // One after the other, the kernel's 16.4 ms and the transfers' 13.1 would be 29.5.
@@ -192,7 +194,7 @@ TEST(Chunks, TransfersOverlapKernels) {
 
 TEST(Chunks, AutoTakesThemOnlyIfTheyBeatTheCpu) {
     const auto on_gpu = [](const char *link) {
-        return sweep(Policy::Auto, machine("1e-8", "memory_bytes = 40000", link), 100).kernels[0].uses[1].calls;
+        return sweep(Policy::Auto, even_machine("1e-8", "memory_bytes = 40000", link), 100).kernels[0].uses[1].calls;
     };
     EXPECT_GT(on_gpu("1e8"), 90);
     EXPECT_EQ(on_gpu("5e6"), 0);
@@ -201,30 +203,30 @@ TEST(Chunks, AutoTakesThemOnlyIfTheyBeatTheCpu) {
 TEST(Chunks, AGpuIsAskedForNoMoreThanTheSettingAllows) {
     FakeCuda cuda;
     Settings settings = settings_with(Policy::Gpu, "");
-    settings.gpu_memory = bytes / 2;
+    settings.gpu_memory = stream_bytes / 2;
     const Report report = sweep(settings, cuda.hardware(settings), 3, [&](Program &program, const SpratStream &latest) {
         program.get(latest, {0, 0});
         long taken = 0;
         for (const auto &[address, size] : cuda.device_memory) taken += size;
-        EXPECT_THAT(taken, testing::AllOf(testing::Gt(0), testing::Le(bytes / 2)));
+        EXPECT_THAT(taken, testing::AllOf(testing::Gt(0), testing::Le(stream_bytes / 2)));
     });
     EXPECT_THAT(report.notes, Contains(HasSubstr("in chunks in 3 calls")));
 }
 
 TEST(Chunks, AutoDropsThemOnceTheyProveSlowerThanTheCpu) {
-    const std::string profile = machine("1e-8", "memory_bytes = 4000\nlink_seconds = 1e-3", "1e9");
+    const std::string profile = even_machine("1e-8", "memory_bytes = 4000\nlink_seconds = 1e-3", "1e9");
     EXPECT_LT(sweep(Policy::Auto, profile, 100).seconds, 1.5 * sweep(Policy::Cpu, profile, 100).seconds);
 }
 
 TEST(Chunks, AStreamThatFitsWithoutItsSpareIsUploadedOnce) {
-    Program program(Policy::Gpu, machine("1e-6", text("memory_bytes = ", bytes * 3 / 2)), 1);
+    Program program(Policy::Gpu, even_machine("1e-6", text("memory_bytes = ", stream_bytes * 3 / 2)), 1);
     const SpratStream a = program.counting({rows, columns});
     for (int call = 0; call < 20; ++call) program.call(cross, {a, a});
-    EXPECT_LT(program.runtime.finish().devices[1].bytes_in, 24 * bytes);
+    EXPECT_LT(program.runtime.finish().devices[1].bytes_in, 24 * stream_bytes);
 }
 
 TEST(Chunks, AGpuIsNotEmptiedAgainAndAgainForACallThatCannotRunInThem) {
-    Program program(Policy::Gpu, machine("1e-6", "memory_bytes = 40000"), 1);
+    Program program(Policy::Gpu, even_machine("1e-6", "memory_bytes = 40000"), 1);
     const SpratStream small = program.counting({1, 8}), wide = program.counting({2, rows * columns});
     for (int round = 0; round < 10; ++round) {
         program.call(mix, {Word{1}, small, small});
@@ -235,7 +237,8 @@ TEST(Chunks, AGpuIsNotEmptiedAgainAndAgainForACallThatCannotRunInThem) {
 
 TEST(Chunks, ASweepInPlaceOutlivesAFaultAtAnyMoment) {
     for (int transfer = 1; transfer < 10; ++transfer) {
-        Program program(Policy::Gpu, machine("1e-6", text("memory_bytes = 40000\nfault_at_transfer = ", transfer)), 1);
+        Program program(Policy::Gpu, even_machine("1e-6", text("memory_bytes = 40000\nfault_at_transfer = ", transfer)),
+                        1);
         Words grid(rows * columns);
         std::iota(grid.begin(), grid.end(), 1);
         const Words expected = crossed(grid, 1);
@@ -249,7 +252,7 @@ TEST(Chunks, ASweepInPlaceOutlivesAFaultAtAnyMoment) {
 TEST(Overlap, AFaultDuringTheUploadLosesNothing) {
     constexpr long length = 1L << 23;
     Words values(length, 2);
-    Program program(Policy::Gpu, machine("1e-12", "fault_at_transfer = 2", "1e12"));
+    Program program(Policy::Gpu, even_machine("1e-12", "fault_at_transfer = 2", "1e12"));
     const SpratStream a = program.runtime.make(Origin::Wrapped, here, sizeof(Word), Longs{length}, values.data());
     program.call(mix, {Word{1}, program.alloc({length}), a});
     program.runtime.free(here, a);
@@ -260,7 +263,7 @@ TEST(Overlap, AKernelStartsWhileItsInputIsUploaded) {
     constexpr long length = 1L << 23;
     Words input(length);
     std::iota(input.begin(), input.end(), 0);
-    Program program(Policy::Gpu, machine("1e-12", "", "1e12"));
+    Program program(Policy::Gpu, even_machine("1e-12", "", "1e12"));
     const SpratStream a = program.runtime.make(Origin::Wrapped, here, sizeof(Word), Longs{length}, input.data());
     Word sum = 0;
     program.call(total, {a, &sum});

@@ -144,6 +144,36 @@ TEST_F(Scheduling, GpusCopyStraightFromEachOtherIfTheyCan) {
     }
 }
 
+TEST_F(Scheduling, StreamsTooLargeForTheGpuStillShareTheCpu) {
+    std::string profile = gpus(1, "memory_bytes = 1000");
+    profile.insert(profile.find("[simulation.gpu]"), "workers = 8\n");
+    EXPECT_LT(chains_on(timed(Policy::Heft, profile), task.kernel, 64, 3).seconds, 64 * 3 / 6);
+}
+
+TEST_F(Scheduling, TheSerialCodeAfterSomeTasksLeavesTheGraph) {
+    Program program(Policy::Cpu, "[simulation.cpu]\nworkers = 4\n[simulation.cpu.kernels.copy]\nlaunch_seconds = 1");
+    const SpratStream a = program.counting({100}), b = program.alloc({100});
+    for (int round = 0; round < 3; ++round) {
+        for (int call = 0; call < 20; ++call) program.call(task.kernel, {a, program.alloc({100})});
+        for (int call = 0; call < 200; ++call) program.call(move, {a, b});
+    }
+    EXPECT_THAT(program.runtime.finish().notes, Contains(testing::MatchesRegex("[3-6]. calls were scheduled.*")));
+}
+
+TEST(Lanes, TheFirstFailureInTheProgramsOrderIsTheOneTold) {
+    Tuned slow(move, "slow", Tuned::Task), quick(move, "quick", Tuned::Task);
+    slow.cpu("late", [](const Tuned::Call &) { return std::this_thread::sleep_for(30ms), 1; });
+    quick.cpu("early", [](const Tuned::Call &) { return 2; });
+    Program program(Policy::Cpu, "", 3);
+    const SpratStream a = program.alloc({4}), b = program.alloc({4}), c = program.alloc({4});
+    EXPECT_THAT(error_of([&] {
+                    program.call(slow.kernel, {a, b});
+                    program.call(quick.kernel, {a, c});
+                    program.runtime.sync();
+                }),
+                HasSubstr("'late' returned 1"));
+}
+
 TEST(Lanes, IndependentCallsGetCudaStreamsOfTheirOwn) {
     std::set<void *> streams;
     Tuned task(move, "copy", Tuned::Task);

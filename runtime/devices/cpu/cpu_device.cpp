@@ -174,7 +174,7 @@ std::optional<double> CpuDevice::run_variant(const VariantCall &call, bool measu
     return std::min(std::clamp<double>(spent / taken, 1, pool_.size()) / cores_, 1.0);
 }
 
-Lanes CpuDevice::lanes() const {
+LaneTraits CpuDevice::lanes() const {
     return {.count = pool_.size(),
             .are_apart = true,
             .has_wide = pool_.size() > 1,

@@ -44,7 +44,7 @@ public:
     void begin_chain(int depth, bool finely) override;
     double end_chain() override;
 
-    [[nodiscard]] Lanes lanes() const override;
+    [[nodiscard]] LaneTraits lanes() const override;
     std::unique_ptr<Lane> make_lane(bool wide, Futex &bell) override;
 
     bool start_timing() override;

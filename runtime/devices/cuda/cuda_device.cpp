@@ -175,7 +175,7 @@ public:
         std::rethrow_exception(failure);
     }
 
-    [[nodiscard]] Lanes lanes() const override { return {.count = 4, .stretch = true}; }
+    [[nodiscard]] LaneTraits lanes() const override { return {.count = 4, .stretch = true}; }
     std::unique_ptr<Lane> make_lane(bool, Futex &) override {
         return in_context([&] { return std::make_unique<CudaLane>(*this); });
     }
@@ -238,6 +238,15 @@ private:
     class CudaLane : public Lane {
     public:
         explicit CudaLane(CudaDevice &device) : device_(device), queue_(device.session()) {}
+        CudaLane(const CudaLane &) = delete;
+        CudaLane &operator=(const CudaLane &) = delete;
+
+        ~CudaLane() override {
+            try {
+                if (device_.open_) device_.in_context([&] { queue_.wait(); });
+            } catch (const Error &) { // NOLINT(bugprone-empty-catch): the device's next use meets the fault
+            }
+        }
 
         void start(Job job) override {
             device_.in_order([&] {
@@ -277,6 +286,7 @@ private:
             if (!timing_ && !on_lane_) open_->throttle.count_launches(1);
             return success;
         });
+        if (refusal != success && on_lane_) throw LaunchRefused("out of memory", this); // it is tried again, alone
         const bool tried_with_room = std::exchange(entry.launch_lacked_memory, refusal == out_of_memory);
         if (refusal == success) return;
         timing_ = false;

@@ -27,6 +27,8 @@ public:
         session_.record(stop_, queue_);
     }
 
+    void wait() const { session_.wait(queue_); }
+
     /// How long that took, once it is over.
     [[nodiscard]] std::optional<energy::Seconds> time() const {
         if (!session_.reached(stop_)) return std::nullopt;

@@ -220,7 +220,7 @@ public:
         : SimulatedDevice(shared, shared->truth.cpu, shared->figures.cpu.idle.value, shared->figures.cpu.busy.value) {}
 
     std::string description() override { return "simulated CPU"; }
-    [[nodiscard]] Lanes lanes() const override {
+    [[nodiscard]] LaneTraits lanes() const override {
         return {.count = world->truth.cpu_workers, .are_apart = true, .share = 1.0 / world->truth.cpu_workers};
     }
     void begin_chain(int depth, bool finely) override { world->cpu.begin_chain(depth, finely); }
@@ -261,7 +261,7 @@ public:
         dead_ = ++launches_ == truth().fault_at_launch;
         return dead_ ? 1 : SimulatedDevice::run_variant(call, measures);
     }
-    [[nodiscard]] Lanes lanes() const override { return {.count = 2}; }
+    [[nodiscard]] LaneTraits lanes() const override { return {.count = 2}; }
 
     bool reaches(Device &) override { return true; }
     void copy_from_peer(const Transfer &transfer) override { upload(transfer); }

@@ -175,10 +175,15 @@ std::string totals(const Report &report) {
                               device.energy_source, metric_text(static_cast<double>(device.bytes_in), "B"),
                               metric_text(static_cast<double>(device.bytes_out), "B")});
     std::string kernels = row("th", {"kernel", "device", "calls", "time"});
-    for (const Report::Kernel &kernel : report.kernels)
-        for (const Report::Kernel::Use &use : kernel.uses)
-            if (use.calls > 0)
-                kernels += row("td", {kernel.name, use.device, text(use.calls), metric_text(use.seconds, "s")});
+    const auto list = [&](const std::string &name, const std::vector<Report::Kernel::Use> &uses) {
+        for (const Report::Kernel::Use &use : uses)
+            if (use.calls > 0) kernels += row("td", {name, use.device, text(use.calls), metric_text(use.seconds, "s")});
+    };
+    for (const Report::Kernel &kernel : report.kernels) {
+        list(kernel.name, kernel.uses);
+        for (const Report::Kernel::Variant &variant : kernel.variants)
+            list(text(kernel.name, " as ", variant.name), variant.uses);
+    }
     std::string notes;
     for (const Report::Fusion &fusion : report.fusions) notes += element("p", fusion_text(fusion));
     for (const std::string &note : report.notes) notes += element("p", note);
