@@ -29,7 +29,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--bin", type=Path, required=True, help="the folder that holds sprat-pieces")
     parser.add_argument("--elements", type=int, default=1 << 28, help="floats in each stream (2^28)")
-    parser.add_argument("--turns", type=int, nargs="+", default=[0, 100, 1000], help="of the kernel's loop, for each row")
+    parser.add_argument("--turns", type=int, nargs="+", default=[0, 100, 1000], help="of its loop, for each row")
     options = parser.parse_args()
     columns = ways(options.elements)
     print(f"| Turns | {' | '.join(columns)} |\n|{'--:|' * (len(columns) + 1)}")

@@ -122,7 +122,8 @@ std::vector<std::string> Toolchain::library_flags() const {
             "-Wl,--no-whole-archive"};
 }
 
-Command Toolchain::link_command(const std::vector<std::string> &inputs, const fs::path &program, bool has_cuda_variants) {
+Command Toolchain::link_command(const std::vector<std::string> &inputs, const fs::path &program,
+                                bool has_cuda_variants) {
     Command command = linker();
     append(command, request_.goal == Goal::Library
                         ? library_flags()
@@ -136,7 +137,8 @@ Command Toolchain::link_command(const std::vector<std::string> &inputs, const fs
     const auto may_be_cuda = [](const Input &input) {
         return input.kind == InputKind::Cuda || input.kind == InputKind::LinkerFile;
     };
-    if ((has_cuda_variants || std::ranges::any_of(request_.inputs, may_be_cuda)) && cuda()) append(command, cuda()->link_flags());
+    if ((has_cuda_variants || std::ranges::any_of(request_.inputs, may_be_cuda)) && cuda())
+        append(command, cuda()->link_flags());
     append(command, {"-Wl,--gc-sections,--as-needed", "-static-libstdc++", "-pthread", "-ldl", "-lm", "-o", program});
     return command;
 }

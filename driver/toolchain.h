@@ -27,14 +27,15 @@ public:
     codegen::Command compile_command(const Input &source, const std::filesystem::path &object,
                                      const std::filesystem::path &list_of_reads, const SideFiles &beside);
 
-    /// Compiles `epilogue` as if it came at the end of such a source, for its errors alone. Other files are made beside it.
+    /// Compiles `epilogue` as if it came at the end of such a source, for its errors alone. Other files are made beside
+    /// it.
     codegen::Command check_command(const Input &source, const std::filesystem::path &epilogue);
 
     /// Makes one object of several.
     codegen::Command merge_command(const std::vector<std::string> &objects, const std::filesystem::path &merged) const;
 
     codegen::Command link_command(const std::vector<std::string> &inputs, const std::filesystem::path &program,
- bool has_cuda_variants);
+                                  bool has_cuda_variants);
 
 private:
     std::vector<std::string> dependency_flags(const std::filesystem::path &list) const;

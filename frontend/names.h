@@ -79,7 +79,7 @@ struct Description {
 
 using Question = std::variant<question::Handle, question::Element, question::Call, question::Callable,
                               question::Position, question::Effect, question::Subscripted, question::VariantParameter,
- question::Implementation, question::Description>;
+                              question::Implementation, question::Description>;
 
 class Names final : public clang::ExternalSemaSource {
 public:

@@ -54,7 +54,8 @@ public:
         for (const grammar::Call &call : syntax_.position_calls) position_call(call);
         for (const grammar::Call &call : syntax_.effect_calls) effect_call(call);
         Tokens at_end;
-        for (const grammar::Variant &declared : syntax_.variants) llvm::append_range(at_end, variant(declared, has_cuda));
+        for (const grammar::Variant &declared : syntax_.variants)
+            llvm::append_range(at_end, variant(declared, has_cuda));
         if (has_failed_) return std::nullopt;
         Tokens rewritten = edits_.apply(tokens_);
         rewritten.insert(rewritten.end() - 1, at_end.begin(), at_end.end());
@@ -149,9 +150,11 @@ private:
             return head.name < declared.kernel &&
                    tokens_[head.name].getIdentifierInfo() == tokens_[declared.kernel].getIdentifierInfo();
         });
-        if (kernel == kernels.end()) return fail(declared.kernel, Diagnostic::VariantKernel, {text(declared.kernel)}), Tokens();
-        const std::optional<Tokens> code = VariantRewriter(tokens_, preprocessor_, names_, diagnostics_)
-            .rewrite(declared, *kernel, &body_names_.get(text(declared.kernel)), has_cuda);
+        if (kernel == kernels.end())
+            return fail(declared.kernel, Diagnostic::VariantKernel, {text(declared.kernel)}), Tokens();
+        const std::optional<Tokens> code =
+            VariantRewriter(tokens_, preprocessor_, names_, diagnostics_)
+                .rewrite(declared, *kernel, &body_names_.get(text(declared.kernel)), has_cuda);
         has_failed_ = has_failed_ || !code;
         return code.value_or(Tokens());
     }
@@ -282,7 +285,8 @@ private:
 } // namespace
 
 std::optional<Rewritten> rewrite(const Tokens &tokens, clang::Preprocessor &preprocessor,
-                                 clang::IdentifierTable &body_names, Names &names, Diagnostics &diagnostics, const std::function<bool()> &has_cuda) {
+                                 clang::IdentifierTable &body_names, Names &names, Diagnostics &diagnostics,
+                                 const std::function<bool()> &has_cuda) {
     return Rewriter(tokens, preprocessor, body_names, names, diagnostics).run(has_cuda);
 }
 

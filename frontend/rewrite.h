@@ -33,9 +33,10 @@ struct Rewritten {
     std::map<clang::SourceLocation, KernelHead> heads; ///< By the place of the kernel's name
 };
 
-/// `body_names` gives the names k', and `has_cuda` is as in Options. The result is nothing if a construct is malformed, which is reported.
+/// `body_names` gives the names k', and `has_cuda` is as in Options. The result is nothing if a construct is malformed,
+/// which is reported.
 std::optional<Rewritten> rewrite(const std::vector<clang::Token> &tokens, clang::Preprocessor &preprocessor,
                                  clang::IdentifierTable &body_names, Names &names, Diagnostics &diagnostics,
- const std::function<bool()> &has_cuda);
+                                 const std::function<bool()> &has_cuda);
 
 } // namespace sprat::frontend

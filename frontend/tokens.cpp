@@ -72,9 +72,9 @@ Token make_literal(tok::TokenKind kind, llvm::StringRef spelling, SourceLocation
 
 Edits::Tokens make_tokens(llvm::StringRef text, SourceLocation at, Preprocessor &preprocessor) {
     static const std::map<llvm::StringRef, tok::TokenKind> punctuation = {
-        {"(", tok::l_paren}, {")", tok::r_paren}, {"{", tok::l_brace}, {"}", tok::r_brace},
-        {",", tok::comma},   {";", tok::semi},    {"=", tok::equal}, {"*", tok::star}, {"&", tok::amp}, {"++", tok::plusplus},
-        {"[", tok::l_square}, {"]", tok::r_square}, {"/", tok::slash}, {"!", tok::exclaim}};
+        {"(", tok::l_paren},  {")", tok::r_paren},  {"{", tok::l_brace}, {"}", tok::r_brace}, {",", tok::comma},
+        {";", tok::semi},     {"=", tok::equal},    {"*", tok::star},    {"&", tok::amp},     {"++", tok::plusplus},
+        {"[", tok::l_square}, {"]", tok::r_square}, {"/", tok::slash},   {"!", tok::exclaim}};
     Edits::Tokens tokens;
     for (const llvm::StringRef word : llvm::split(text, ' ')) {
         Token &token = tokens.emplace_back();

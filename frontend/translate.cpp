@@ -130,7 +130,8 @@ private:
         for (const Signature *definition : kernels)
             if (definition->kernel.is_task)
                 program_.tasks.push_back(definition->kernel);
-            else if (auto kernel = lower_kernel(context, *definition)) program_.kernels.push_back(std::move(*kernel));
+            else if (auto kernel = lower_kernel(context, *definition))
+                program_.kernels.push_back(std::move(*kernel));
         diagnostics.release(context.kernel_code);
         if (sema.getDiagnostics().getClient()->getNumErrors() == 0)
             interface_ = describe_interface(context, kernels, splitter.functions());

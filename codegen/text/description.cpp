@@ -160,8 +160,8 @@ void write_description(const Plan &plan, const KernelPlan &kernel, const Vocabul
     const std::vector<ir::CountedLoop> loops = ir::counted_loops(written);
     if (!loops.empty()) write_loops(loops, out);
     const std::vector<std::string> proposal_fields = write_proposal_tables(plan, kernel, out);
-    const bool takes_variants = !plan.proposal_of(kernel) &&
-                                std::ranges::all_of(written.parameters, ir::suits_variants, &ir::Parameter::mode);
+    const bool takes_variants =
+        !plan.proposal_of(kernel) && std::ranges::all_of(written.parameters, ir::suits_variants, &ir::Parameter::mode);
     if (takes_variants) out.line("static SpratVariant *first_variant;");
 
     if (kernel.is_combine)

@@ -12,7 +12,16 @@ from collections.abc import Sequence
 from ctypes import POINTER, c_char_p, c_int, c_long, c_void_p
 from typing import Any, Callable
 
-from ._errors import CallError, DeviceError, Error, InternalError, LoadError, OutOfMemoryError, SettingError, VariantError
+from ._errors import (
+    CallError,
+    DeviceError,
+    Error,
+    InternalError,
+    LoadError,
+    OutOfMemoryError,
+    SettingError,
+    VariantError,
+)
 from ._home import home, why_missing
 
 

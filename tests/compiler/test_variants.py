@@ -35,7 +35,8 @@ class ForeignVariants(Case):
         self.write("one.sprat", DECLARED + MAIN)
 
     def test_each_language_may_define_one(self):
-        in_namespace = IN_CPP.replace("typedef struct { float by; } Factor;", "struct Factor { float by; }; namespace n {")
+        in_namespace = IN_CPP.replace("typedef struct { float by; } Factor;",
+                                      "struct Factor { float by; }; namespace n {")
         for name, text in [("a.c", LOOP), ("a.cpp", IN_CPP.replace("unused)", "unused) noexcept")),
                            ("b $'é.cpp", in_namespace + "}")]:
             with self.subTest(name):
@@ -68,7 +69,8 @@ class ForeignVariants(Case):
         self.assertIn("one.sprat:3: error: variant 'scale_loop' of kernel 'scale' is not linked",
                       self.spratc("one.sprat", status=1).stderr)
         self.write("a.cpp", LOOP)
-        self.assertRegex(self.spratc("one.sprat", "a.cpp", status=1).stderr, 'one.sprat:3: error: .* must be extern "C"')
+        self.assertRegex(self.spratc("one.sprat", "a.cpp", status=1).stderr,
+                         'one.sprat:3: error: .* must be extern "C"')
 
     def test_an_exception_is_an_error_at_the_call(self):
         self.write("a.cpp", "#include <stdexcept>\n" + IN_CPP.replace("return 0", 'throw std::domain_error("no luck")'))

@@ -2,6 +2,7 @@
 
 import random
 from pathlib import Path
+from typing import ClassVar
 
 from lu_tests import array_file, exact_log10_determinant
 from sample_case import SampleCase
@@ -16,7 +17,8 @@ def weighted_products():
 
     total = 0
     for seed in range(30):
-        product = [[sum(times * ((2 * i + k) % 7 - 3) * ((k * seed + j) % 7 - 3) for k, times in enumerate(count(1030, 7)))
+        product = [[sum(times * ((2 * i + k) % 7 - 3) * ((k * seed + j) % 7 - 3)
+                        for k, times in enumerate(count(1030, 7)))
                     for j in range(7)] for i in range(7)]
         total += sum(rows * columns * product[i % 7][j % 7] * (i % 5 + j % 3)
                      for i, rows in enumerate(count(1000, 35)) for j, columns in enumerate(count(1100, 21)))
@@ -24,13 +26,14 @@ def weighted_products():
 
 
 class Results:
-    settings = {}
+    settings: ClassVar = {}
 
     def test_blocked_lu_matches_exact_arithmetic(self):
         generator = random.Random(1)
         for order, width in [(1, 1), (7, 2), (33, 8), (33, 50)]:
             with self.subTest(order=order, width=width):
-                rows = [[generator.randint(-99, 99) * (i != j) + (order == 1) for j in range(order)] for i in range(order)]
+                rows = [[generator.randint(-99, 99) * (i != j) + (order == 1) for j in range(order)]
+                        for i in range(order)]
                 (self.folder / "m.mtx").write_text(array_file(rows))
                 summary = self.succeed(f"lu --block {width} m.mtx", **self.settings).summary
                 self.assertAlmostEqual(float(summary["log10-determinant"]), exact_log10_determinant(rows), delta=1e-6)
@@ -54,7 +57,7 @@ class Results:
 
 
 class TaskResults(Results, SampleCase):
-    settings = {"threads": "3"}
+    settings: ClassVar = {"threads": "3"}
 
     def test_blocked_lu_finds_a_singular_matrix(self):
         (self.folder / "m.mtx").write_text(array_file([[1, 2, 3], [2, 4, 6], [1, 2, 4]]))
@@ -62,7 +65,7 @@ class TaskResults(Results, SampleCase):
 
 
 class TasksOnGpu(Results, SampleCase):
-    settings = {"policy": "gpu"}
+    settings: ClassVar = {"policy": "gpu"}
 
     def setUp(self):
         super().setUp()
