@@ -25,6 +25,10 @@ target_link_libraries(qr PRIVATE cublas cusolver)
 
 sprat_add_executable(product tuned/product.sprat VARIANTS tuned/product.cu)
 
+sprat_add_executable(mandelbrot pipelines/mandelbrot.sprat)
+sprat_add_executable(rays pipelines/rays.sprat pipelines/y4m.c)
+sprat_add_executable(lanes pipelines/lanes.sprat pipelines/y4m.c)
+
 if(SPRAT_STB_INCLUDE_DIR)
     add_subdirectory(collaborative)
 endif()

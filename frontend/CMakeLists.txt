@@ -1,9 +1,9 @@
-set(without_clang body/builder.cpp body/lints.cpp body/ranks.cpp symbol.cpp)
+set(without_clang body/builder.cpp body/lints.cpp body/ranks.cpp host/workers.cpp symbol.cpp)
 sprat_component(frontend ${without_clang}
     diagnostics.cpp names.cpp nesting.cpp preprocess.cpp rewrite.cpp signatures.cpp tokens.cpp translate.cpp types.cpp
-    variants.cpp
+    pipelines.cpp variants.cpp
     body/calls.cpp body/effects.cpp body/expressions.cpp body/kernel.cpp body/gathers.cpp body/library.cpp body/places.cpp body/statements.cpp body/variables.cpp
-    host/bulk.cpp host/calls.cpp host/host.cpp host/sequences.cpp host/tree.cpp
+    host/bulk.cpp host/calls.cpp host/host.cpp host/pipelines.cpp host/sequences.cpp host/tree.cpp
     interface/describe.cpp interface/header_types.cpp)
 target_link_libraries(sprat_frontend PUBLIC sprat_ir sprat_llvm PRIVATE sprat_abi sprat_grammar)
 sprat_ship_headers(sprat host/host_prelude.h)

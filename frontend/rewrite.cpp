@@ -1,5 +1,6 @@
 #include "frontend/rewrite.h"
 
+#include "frontend/pipelines.h"
 #include "frontend/symbol.h"
 #include "frontend/variants.h"
 
@@ -57,6 +58,8 @@ public:
         for (const grammar::Variant &declared : syntax_.variants)
             llvm::append_range(at_end, variant(declared, has_cuda));
         if (has_failed_) return std::nullopt;
+        for (const grammar::Pipeline &pipeline : llvm::reverse(syntax_.pipelines))
+            rewrite_pipeline(pipeline, tokens_, preprocessor_, edits_);
         Tokens rewritten = edits_.apply(tokens_);
         rewritten.insert(rewritten.end() - 1, at_end.begin(), at_end.end());
         return Rewritten{std::move(rewritten), std::move(heads_)};
@@ -236,7 +239,13 @@ private:
         case TaskBody: return fail(token, Diagnostic::TaskBody);
         case VariantSyntax: return fail(token, Diagnostic::VariantSyntax, {text(token)});
         case VariantInBlock: return fail(token, Diagnostic::VariantInBlock);
-        case LaterConstruct: return fail(token, Diagnostic::LaterConstruct, {text(token)});
+        case PipelineBody: return fail(token, Diagnostic::PipelineBody);
+        case PipelineStream: return fail(token, Diagnostic::PipelineStream, {text(token)});
+        case PipelineInKernel: return fail(token, Diagnostic::PipelineInKernel);
+        case PipelineJump: return fail(token, Diagnostic::PipelineJump, {text(token)});
+        case StageSyntax: return fail(token, Diagnostic::StageSyntax, {text(token)});
+        case StageMisplaced: return fail(token, Diagnostic::StageMisplaced);
+        case AfterStage: return fail(token, Diagnostic::AfterStage);
         }
     }
 

@@ -45,6 +45,14 @@ grammar::Tokens for_grammar(const std::vector<Token> &tokens, const SourceManage
 
 void Edits::replace(grammar::Range range, Tokens tokens) { edits_[range.begin] = {range.end, std::move(tokens)}; }
 
+Edits::Tokens Edits::take(grammar::Range range, const Tokens &original) {
+    Edits within;
+    for (auto edit = edits_.lower_bound(range.begin); edit != edits_.end() && edit->first < range.end;
+         edit = edits_.erase(edit))
+        within.replace({edit->first - range.begin, edit->second.end - range.begin}, edit->second.tokens);
+    return within.apply(llvm::ArrayRef(original).slice(range.begin, range.size()).vec());
+}
+
 Edits::Tokens Edits::apply(const Tokens &original) const {
     Tokens result;
     result.reserve(original.size());
@@ -74,7 +82,7 @@ Edits::Tokens make_tokens(llvm::StringRef text, SourceLocation at, Preprocessor 
     static const std::map<llvm::StringRef, tok::TokenKind> punctuation = {
         {"(", tok::l_paren},  {")", tok::r_paren},  {"{", tok::l_brace}, {"}", tok::r_brace}, {",", tok::comma},
         {";", tok::semi},     {"=", tok::equal},    {"*", tok::star},    {"&", tok::amp},     {"++", tok::plusplus},
-        {"[", tok::l_square}, {"]", tok::r_square}, {"/", tok::slash},   {"!", tok::exclaim}};
+        {"[", tok::l_square}, {"]", tok::r_square}, {"/", tok::slash},   {"!", tok::exclaim}, {":", tok::colon}};
     Edits::Tokens tokens;
     for (const llvm::StringRef word : llvm::split(text, ' ')) {
         Token &token = tokens.emplace_back();

@@ -16,6 +16,8 @@ public:
 
     /// `tokens` take the place of those in `range`, which no other edit touches.
     void replace(grammar::Range range, Tokens tokens);
+    /// Those in `range` as edited so far, for moving elsewhere. Their edits are forgotten.
+    Tokens take(grammar::Range range, const Tokens &original);
     Tokens apply(const Tokens &original) const;
 
 private:

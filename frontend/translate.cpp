@@ -3,6 +3,7 @@
 #include "frontend/body/body.h"
 #include "frontend/frontend.h"
 #include "frontend/host/host.h"
+#include "frontend/host/workers.h"
 #include "frontend/interface/describe.h"
 #include "frontend/nesting.h"
 #include "frontend/preprocess.h"
@@ -162,6 +163,7 @@ std::shared_ptr<CompilerInvocation> invocation_for(const Options &options) {
     invocation->getFrontendOpts().DisableFree = false;
     invocation->getCodeGenOpts().DisableFree = false;
     invocation->getCodeGenOpts().ClearASTBeforeBackend = false;
+    run_pipelines_on_workers(invocation->getCodeGenOpts());
     return invocation;
 }
 

@@ -6,7 +6,7 @@ add_custom_command(
     DEPENDS SpratParser.g4
     COMMENT "Generating the parser from SpratParser.g4")
 
-sprat_component(grammar find.cpp parser.cpp tokens.cpp ${generated}/SpratParser.cpp)
+sprat_component(grammar find.cpp parser.cpp pipelines.cpp tokens.cpp ${generated}/SpratParser.cpp)
 target_include_directories(sprat_grammar SYSTEM PRIVATE ${generated} ${SPRAT_ANTLR_INCLUDE})
 target_link_libraries(sprat_grammar PRIVATE ${SPRAT_ANTLR_RUNTIME})
 # ANTLR 4.7 writes u8"" strings where it wants plain ones.

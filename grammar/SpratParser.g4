@@ -7,9 +7,9 @@ parser grammar SpratParser;
 tokens {
     // SPRAT's words, which are ordinary names everywhere else
     KERNEL, MAP, REDUCE, TASK, STREAM, IN, OUT, INOUT, GATHER, SCAN, SCATTER, APPEND, MIN, MAX, VARIANT, WHEN, TUNE,
-    PIPELINE,
+    STAGE, REPLICATE, BATCH,
     // C's
-    NAME, TYPE_KEYWORD, VOID, QUALIFIER, STORAGE, ATTRIBUTE, LOOP,
+    NAME, TYPE_KEYWORD, VOID, QUALIFIER, STORAGE, ATTRIBUTE,
     LPAREN, RPAREN, LSQUARE, RSQUARE, LBRACE, RBRACE, LESS, GREATER, COMMA, SEMICOLON, ASSIGN, STAR, OPERATOR, OTHER,
     // A bracketed group, passed whole because it lies too deep to matter to the construct being parsed
     NESTED
@@ -75,9 +75,11 @@ clauses : condition? tuning? | tuning condition ;
 condition : WHEN LPAREN expression RPAREN ;
 tuning : TUNE LPAREN expression RPAREN ;
 
-// ---- For later versions ----
+// ---- Pipelines ----
 
-laterConstruct : PIPELINE LOOP ;
+// stage(replicate = 4, batch = 8). Their loops and bodies are plain C; see pipelines.cpp.
+stageHead : STAGE (LPAREN (stageOption (COMMA stageOption)*)? RPAREN)? EOF ;
+stageOption : REPLICATE (ASSIGN text)? | BATCH ASSIGN text ;
 
 // ---- C, as balanced text ----
 
@@ -91,5 +93,5 @@ word : ~(LPAREN | RPAREN | LSQUARE | RSQUARE | LBRACE | RBRACE | COMMA | SEMICOL
 
 name
     : NAME | KERNEL | MAP | REDUCE | TASK | STREAM | IN | OUT | INOUT | GATHER | SCAN | SCATTER | APPEND
-    | MIN | MAX | VARIANT | WHEN | TUNE | PIPELINE
+    | MIN | MAX | VARIANT | WHEN | TUNE | STAGE | REPLICATE | BATCH
     ;

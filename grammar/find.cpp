@@ -1,10 +1,11 @@
 // One pass over a translation unit, which starts the parser wherever the tokens could not be C.
 #include "grammar/effect_calls.h"
-#include "grammar/parser.h"
+#include "grammar/pipelines.h"
 #include "grammar/stream_calls.h"
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 namespace sprat::grammar {
 namespace {
@@ -33,7 +34,9 @@ private:
         if (tokens_.is_any(index, {"scan", "scatter", "append"}) && starts_stream_parameter(index))
             return mistake(MistakeKind::ParameterSyntax, index);
         if (word == "variant" && starts_variant(index)) return variant(index);
-        if (starts_later_construct(index)) return mistake(MistakeKind::LaterConstruct, index);
+        if (starts_pipeline(tokens_, index)) return pipeline(index);
+        if (starts_stage(tokens_, index) && !stages_.contains(index) && syntax_.mistakes.empty())
+            return mistake(MistakeKind::StageMisplaced, index);
         if (tokens_.is(index + 1, "(") && find_stream_call(word)) return stream_call(index);
         if (!is_in_body(index)) return index + 1;
         if ((word == "indexof" || word == "extentof") && tokens_.is(index + 1, "("))
@@ -112,6 +115,14 @@ private:
             if (tokens_.is(inner, "extentof") && tokens_.is(inner + 1, "(")) body_call(inner, found->extents);
         syntax_.variants.push_back(*found);
         return found->tokens.end;
+    }
+
+    Index pipeline(Index index) {
+        if (is_in_body(index)) return mistake(MistakeKind::PipelineInKernel, index);
+        find_pipeline(tokens_, parser_, index, syntax_);
+        if (!syntax_.pipelines.empty())
+            for (const Stage &stage : syntax_.pipelines.back().stages) stages_.insert(stage.head.begin);
+        return index + 1;
     }
 
     Index skip(Range range, MistakeKind kind, Index index) { return std::max(mistake(kind, index), range.end); }
@@ -211,11 +222,6 @@ private:
                tokens_.is(index + 4, Category::Name) && tokens_.is(index + 5, "=");
     }
 
-    bool starts_later_construct(Index index) {
-        return tokens_.is(index, "pipeline") && tokens_.is_any(index + 1, {"for", "while"}) &&
-               parser_.is_later_construct(index);
-    }
-
     /// Whether what parsed as plain C holds a stream, or starts with a mode.
     bool is_malformed(const Parameter &parameter) const {
         const auto [begin, end] = parameter.declaration;
@@ -298,6 +304,7 @@ private:
     const Tokens &tokens_;
     Parser parser_;
     Syntax syntax_;
+    std::set<Index> stages_;
     Range body_; ///< Of the latest kernel or helper with a gather parameter
     std::map<std::string_view, Mode> stream_parameters_;
 };

@@ -11,46 +11,27 @@ namespace {
 using Rules = SpratParser;
 
 std::size_t token_type(const Token &token) {
-    static const std::unordered_map<std::string_view, std::size_t> by_spelling = {{"kernel", Rules::KERNEL},
-                                                                                  {"map", Rules::MAP},
-                                                                                  {"reduce", Rules::REDUCE},
-                                                                                  {"task", Rules::TASK},
-                                                                                  {"stream", Rules::STREAM},
-                                                                                  {"in", Rules::IN},
-                                                                                  {"out", Rules::OUT},
-                                                                                  {"inout", Rules::INOUT},
-                                                                                  {"gather", Rules::GATHER},
-                                                                                  {"scan", Rules::SCAN},
-                                                                                  {"scatter", Rules::SCATTER},
-                                                                                  {"append", Rules::APPEND},
-                                                                                  {"min", Rules::MIN},
-                                                                                  {"max", Rules::MAX},
-                                                                                  {"variant", Rules::VARIANT},
-                                                                                  {"when", Rules::WHEN},
-                                                                                  {"tune", Rules::TUNE},
-                                                                                  {"void", Rules::VOID},
-                                                                                  {"pipeline", Rules::PIPELINE},
-                                                                                  {"__attribute__", Rules::ATTRIBUTE},
-                                                                                  {"for", Rules::LOOP},
-                                                                                  {"while", Rules::LOOP},
-                                                                                  {"(", Rules::LPAREN},
-                                                                                  {")", Rules::RPAREN},
-                                                                                  {"[", Rules::LSQUARE},
-                                                                                  {"]", Rules::RSQUARE},
-                                                                                  {"{", Rules::LBRACE},
-                                                                                  {"}", Rules::RBRACE},
-                                                                                  {"<", Rules::LESS},
-                                                                                  {">", Rules::GREATER},
-                                                                                  {",", Rules::COMMA},
-                                                                                  {";", Rules::SEMICOLON},
-                                                                                  {"=", Rules::ASSIGN},
-                                                                                  {"*", Rules::STAR},
-                                                                                  {"+", Rules::OPERATOR},
-                                                                                  {"&", Rules::OPERATOR},
-                                                                                  {"|", Rules::OPERATOR},
-                                                                                  {"^", Rules::OPERATOR},
-                                                                                  {"&&", Rules::OPERATOR},
-                                                                                  {"||", Rules::OPERATOR}};
+    static const std::unordered_map<std::string_view, std::size_t> by_spelling = {
+        {"kernel", Rules::KERNEL},   {"map", Rules::MAP},
+        {"reduce", Rules::REDUCE},   {"task", Rules::TASK},
+        {"stream", Rules::STREAM},   {"in", Rules::IN},
+        {"out", Rules::OUT},         {"inout", Rules::INOUT},
+        {"gather", Rules::GATHER},   {"scan", Rules::SCAN},
+        {"scatter", Rules::SCATTER}, {"append", Rules::APPEND},
+        {"min", Rules::MIN},         {"max", Rules::MAX},
+        {"variant", Rules::VARIANT}, {"when", Rules::WHEN},
+        {"tune", Rules::TUNE},       {"void", Rules::VOID},
+        {"stage", Rules::STAGE},     {"replicate", Rules::REPLICATE},
+        {"batch", Rules::BATCH},     {"__attribute__", Rules::ATTRIBUTE},
+        {"(", Rules::LPAREN},        {")", Rules::RPAREN},
+        {"[", Rules::LSQUARE},       {"]", Rules::RSQUARE},
+        {"{", Rules::LBRACE},        {"}", Rules::RBRACE},
+        {"<", Rules::LESS},          {">", Rules::GREATER},
+        {",", Rules::COMMA},         {";", Rules::SEMICOLON},
+        {"=", Rules::ASSIGN},        {"*", Rules::STAR},
+        {"+", Rules::OPERATOR},      {"&", Rules::OPERATOR},
+        {"|", Rules::OPERATOR},      {"^", Rules::OPERATOR},
+        {"&&", Rules::OPERATOR},     {"||", Rules::OPERATOR}};
     if (const auto found = by_spelling.find(token.spelling); found != by_spelling.end()) return found->second;
     switch (token.category) {
     case Category::Name: return Rules::NAME;
@@ -273,6 +254,13 @@ std::optional<Variant> Parser::variant(Index begin) {
     return variant;
 }
 
-bool Parser::is_later_construct(Index begin) { return engine_->parse(&Rules::laterConstruct, begin) != nullptr; }
+std::optional<std::vector<StageOption>> Parser::stage_options(Range head) {
+    auto *rule = engine_->parse(&Rules::stageHead, head);
+    if (!rule) return std::nullopt;
+    std::vector<StageOption> options;
+    for (auto *option : rule->stageOption())
+        options.push_back({index_of(option), option->text() ? range_of(option->text()) : Range()});
+    return options;
+}
 
 } // namespace sprat::grammar

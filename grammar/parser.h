@@ -22,7 +22,7 @@ public:
     std::optional<Parameter> helper_parameter(Index begin);
     std::optional<GatherRead> gather_read(Range range);
     std::optional<Variant> variant(Index begin);
-    bool is_later_construct(Index begin);
+    std::optional<std::vector<StageOption>> stage_options(Range head);
 
     /// The token at which the last rule failed.
     Index failure() const;

@@ -56,6 +56,22 @@ struct Variant {
     std::vector<Call> extents; ///< The calls of extentof in the condition
 };
 
+struct StageOption {
+    Index name;
+    Range value; ///< Empty for a bare `replicate`
+};
+
+struct Stage {
+    Range head;
+    std::optional<Range> replicate, batch;
+};
+
+struct Pipeline {
+    Index word;
+    Range body; ///< With its braces
+    std::vector<Stage> stages;
+};
+
 struct Subscript {
     Range tokens;
     bool absolute;
@@ -81,7 +97,13 @@ enum class MistakeKind : std::uint8_t {
     TaskBody,
     VariantSyntax,
     VariantInBlock,
-    LaterConstruct
+    PipelineBody,   ///< It has no braces
+    PipelineStream, ///< Its header declares one
+    PipelineInKernel,
+    PipelineJump,
+    StageSyntax,
+    StageMisplaced,
+    AfterStage ///< Something other than a stage
 };
 
 struct Mistake {
@@ -98,6 +120,7 @@ struct Syntax {
     std::vector<Call> stream_calls;
     std::vector<KernelHead> kernels;
     std::vector<Variant> variants;
+    std::vector<Pipeline> pipelines;
     std::vector<Parameter> helper_gathers;
     std::vector<GatherRead> gather_reads;
     std::vector<Call> position_calls; ///< indexof and extentof

@@ -12,6 +12,7 @@ sprat_component(runtime
     accounts/journal.cpp
     accounts/ledger.cpp
     accounts/meter.cpp
+    accounts/pipeline_log.cpp
     accounts/power_account.cpp
     calls/call_check.cpp
     calls/call_runner.cpp
@@ -52,6 +53,7 @@ sprat_component(runtime
     entries/host_calls.cpp
     entries/loans.cpp
     entries/outcome.cpp
+    entries/pipeline_calls.cpp
     entries/table.cpp
     graph/assigner.cpp
     graph/crew.cpp
@@ -65,6 +67,8 @@ sprat_component(runtime
     pieces/pieces.cpp
     pieces/rows.cpp
     pieces/split.cpp
+    pipelines/convoy.cpp
+    pipelines/pipeline.cpp
     placement/auto_pieces.cpp
     placement/auto_policy.cpp
     placement/cache.cpp
@@ -90,6 +94,7 @@ sprat_component(runtime
     streams/storage.cpp
     streams/stream_table.cpp
     streams/transfer.cpp
+    together/abreast.cpp
     together/fusing.cpp
     together/fusion_log.cpp
     together/passes.cpp

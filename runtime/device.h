@@ -97,6 +97,11 @@ public:
 
     virtual Spread spread(const SpratKernel &kernel, long length) = 0;
     virtual void launch(const SpratKernel &kernel, const SpratDomain &launch, const Spread &spread) = 0;
+    /// Independent launches of a map that it has accepted before, as one. `spread` is for them all.
+    virtual void launch_abreast(const SpratKernel &kernel, std::span<const SpratDomain *const> launches,
+                                const Spread &spread) {
+        for (const SpratDomain *one : launches) launch(kernel, *one, spread);
+    }
     /// With `measures` it returns the share of the processor that the variant used, if it can tell.
     virtual std::optional<double> run_variant(const VariantCall &call, bool measures) = 0;
     /// Starts any launches that it has held back in the hope of more. It does not wait for them.

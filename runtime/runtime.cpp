@@ -245,6 +245,38 @@ long Runtime::call_with_fetched_value(SpratSite site, const SpratKernel &kernel,
     return call(site, kernel, fetched.data());
 }
 
+long Runtime::call_together(std::span<BatchedCall *const> calls) {
+    const Window::Turn turn = window_.take_turn();
+    batched_.resize(std::max(batched_.size(), calls.size()));
+    const std::span operations(batched_.data(), calls.size());
+    for (std::size_t i = 0; i < calls.size(); ++i) {
+        Operation &operation = operations[i];
+        operation.site = calls[i]->site;
+        operation.failure = &calls[i]->failure;
+        operation.done = false;
+        try {
+            window_.check();
+            check_call(streams_, *calls[i]->kernel, calls[i]->arguments, operation);
+        } catch (const Error &error) {
+            calls[i]->failure = error;
+            operation.done = true;
+        }
+    }
+    long launches = 0;
+    for (std::size_t i = 0; i < calls.size(); ++i) {
+        if (operations[i].done) continue;
+        ++launches;
+        try {
+            window_.check();
+            engine_.execute_abreast(operations.subspan(i));
+        } catch (const std::exception &) {
+            if (!window_.blame(operations[i])) calls[i]->failure = window_.failure();
+        }
+    }
+    engine_.flush();
+    return launches;
+}
+
 void Runtime::sync() {
     const Window::Turn turn = window_.take_turn();
     window_.check();
@@ -298,6 +330,7 @@ Report Runtime::finish() {
 Report Runtime::explained_report() {
     const Journal &journal = machine_.journal();
     Report report = engine_.report();
+    report.pipelines = pipelines_.entries();
     if (journal.kept()) explain(report, {settings_, machine_, engine_.ledger(), journal.history()});
     return report;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/accounts/pipeline_log.h"
 #include "runtime/calls/engine.h"
 #include "runtime/calls/window.h"
 
@@ -43,6 +44,16 @@ public:
     long call(SpratSite site, const SpratKernel &kernel, const SpratArgument *arguments);
     void sync();
 
+    struct BatchedCall {
+        SpratSite site;
+        const SpratKernel *kernel; ///< one that `runs_abreast`
+        const SpratArgument *arguments;
+        std::optional<Error> failure;
+    };
+    /// Makes calls of several threads, in any order and in few launches, and returns how many.
+    long call_together(std::span<BatchedCall *const> calls);
+    PipelineLog &pipelines() { return pipelines_; }
+
     /// See Window.
     void contain_failures() { window_.contain_failures(); }
     /// Waits for earlier calls, and then lets `change` alter the policy or the objective.
@@ -68,6 +79,8 @@ private:
     Machine machine_;
     StreamTable streams_;
     VariantArguments variant_arguments_; ///< for whichever thread is submitting
+    std::vector<Operation> batched_;     ///< for the thread with the turn
+    PipelineLog pipelines_;
     Engine engine_{settings_, machine_, streams_,
                    [this](const Operation &operation) { return window_.blame(operation); }};
     Window window_;

@@ -420,6 +420,36 @@ long sprat_call(SpratSite site, const SpratKernel *kernel, const SpratArgument *
 /* Before `main`, or as a library is loaded. It starts no runtime. */
 void sprat_add_variant(SpratVariant *variant);
 
+/* ---- Pipelines ----
+ *
+ * Every worker thread runs the whole loop, and carries one item at a time through the source and all the stages, which
+ * are gates. Only the first starts at the top; the others join at the end of the body. frontend/pipelines.h has the
+ * code. */
+
+typedef struct SpratStage {
+    int sprat_line;
+    int sprat_picks; /* how many it takes at once is the runtime's choice */
+    long sprat_replicate, sprat_batch;
+} SpratStage;
+
+/* One that the loop's header declares. Each worker has its own, and the values follow the source from one to the next.
+ */
+typedef struct SpratVariable {
+    void *sprat_address;
+    unsigned long sprat_size;
+} SpratVariable;
+
+/* For this thread's next sprat_pipeline_run. The first stage is the source. */
+void sprat_pipeline_describe(SpratSite site, int count, const SpratStage *stages);
+/* Calls `loop(captured)` on each worker. Only those call the rest. */
+void sprat_pipeline_run(void (*loop)(void *), void *captured);
+int sprat_pipeline_is_first(void);
+/* Leaves the source or a stage, and waits to enter the next stage. */
+void sprat_pipeline_stage(int count, const SpratVariable *variables);
+/* Finishes the item, and waits for the source. Returns 0 if the input has ended. */
+int sprat_pipeline_next(int count, const SpratVariable *variables);
+void sprat_pipeline_end(void);
+
 /* ---- Libraries: where a run-time error becomes a SpratStatus, which these return ---- */
 
 struct SpratOperand;

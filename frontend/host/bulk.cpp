@@ -1,5 +1,6 @@
 #include "frontend/host/bulk.h"
 
+#include "frontend/host/pipelines.h"
 #include "ir/analyses/bulk.h"
 
 namespace sprat::frontend {
@@ -23,8 +24,7 @@ struct Tally {
             bulk += ir::bulk::branch;
         else
             bulk += binary || isa<UnaryOperator, CallExpr, ArraySubscriptExpr>(statement);
-        for (const Stmt *part : statement.children())
-            if (part) add(*part, loops);
+        for_each_part(statement, [&](const Stmt &part) { add(part, loops); });
     }
 
     static bool is_static(const DeclStmt &declaration) {

@@ -40,7 +40,7 @@ public:
         auto *name = dyn_cast<DeclRefExpr>(arguments_[index]->IgnoreParenImpCasts());
         const bool may_change = std::any_of(arguments_.begin() + index + 1, arguments_.end(),
                                             [this](const Expr *later) { return later->HasSideEffects(ast_); });
-        return name && !may_change ? tree.address(cast<VarDecl>(name->getDecl())) : tree.copy(arguments_[index]);
+        return name && !may_change ? tree.address(name) : tree.copy(arguments_[index]);
     }
 
     Expr *value(unsigned index, QualType type, const std::string &alternative = "") const {

@@ -2,6 +2,7 @@
 
 #include "frontend/host/bulk.h"
 #include "frontend/host/calls.h"
+#include "frontend/host/pipelines.h"
 
 #include <clang/AST/RecursiveASTVisitor.h>
 
@@ -24,6 +25,11 @@ public:
             called_.insert(call->getCallee()->IgnoreParenImpCasts());
             if (Expr *lowered = lowering_.lower_call(*call)) child = lowered;
         }
+        return true;
+    }
+
+    bool VisitCapturedStmt(CapturedStmt *pipeline) {
+        lower_pipeline(context_, *pipeline);
         return true;
     }
 

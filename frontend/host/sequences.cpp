@@ -1,5 +1,7 @@
 #include "frontend/host/sequences.h"
 
+#include "frontend/host/pipelines.h"
+
 #include <llvm/ADT/FoldingSet.h>
 
 namespace sprat::frontend {
@@ -79,7 +81,8 @@ private:
 
     /// Whether a statement can stand between two calls of a sequence.
     bool is_aside(const Stmt &statement) const {
-        if (isa<LabelStmt, SwitchCase>(statement) || stream_call(statement) == StreamCall::Sync) return false;
+        if (isa<LabelStmt, SwitchCase, CapturedStmt>(statement) || stream_call(statement) == StreamCall::Sync)
+            return false;
         if (ignores_data(statement) && named_by(cast<CallExpr>(statement).getArg(0))) return true;
         if (const auto *name = dyn_cast<DeclRefExpr>(&statement))
             return !context_.names.is_kernel(name->getDecl()) &&
@@ -105,8 +108,9 @@ private:
         const auto *read = dyn_cast<ImplicitCastExpr>(&statement);
         if (const ValueDecl *variable = read ? named_by(read) : nullptr) return note_use(variable, false);
         const ValueDecl *subject = ignores_data(statement) ? named_by(cast<CallExpr>(statement).getArg(0)) : nullptr;
-        for (const Stmt *part : statement.children())
-            if (part && !(subject && part == cast<CallExpr>(statement).getArg(0))) visit(*part);
+        for_each_part(statement, [&](const Stmt &part) {
+            if (!subject || &part != cast<CallExpr>(statement).getArg(0)) visit(part);
+        });
     }
 
     void visit_block(const CompoundStmt &block) {

@@ -30,9 +30,12 @@ Expr *Tree::array(QualType element, llvm::ArrayRef<Expr *> elements) const {
 }
 
 Expr *Tree::address(VarDecl *variable) const {
-    Expr *name = DeclRefExpr::Create(ast_, {}, {}, variable, false, at_, variable->getType(), VK_LValue);
-    return UnaryOperator::Create(ast_, name, UO_AddrOf, ast_.getPointerType(variable->getType()), VK_PRValue,
-                                 OK_Ordinary, at_, false, {});
+    return address(DeclRefExpr::Create(ast_, {}, {}, variable, false, at_, variable->getType(), VK_LValue));
+}
+
+Expr *Tree::address(DeclRefExpr *name) const {
+    return UnaryOperator::Create(ast_, name, UO_AddrOf, ast_.getPointerType(name->getType()), VK_PRValue, OK_Ordinary,
+                                 at_, false, {});
 }
 
 Expr *Tree::load(Expr *pointer, QualType type) const {

@@ -21,6 +21,8 @@ public:
     /// A pointer to a copy of a value, likewise.
     clang::Expr *copy(clang::Expr *value) const { return array(value->getType().getUnqualifiedType(), value); }
     clang::Expr *address(clang::VarDecl *variable) const;
+    /// The user's own name knows whether a pipeline has captured its variable.
+    clang::Expr *address(clang::DeclRefExpr *name) const;
     clang::Expr *load(clang::Expr *pointer, clang::QualType type) const;
     /// An integer or a pointer as another type of its kind, or as void.
     clang::Expr *as(clang::QualType type, clang::Expr *value) const;

@@ -51,6 +51,18 @@ void Engine::run_in_order(Queued queued) {
     });
 }
 
+void Engine::execute_abreast(std::span<Operation> calls) {
+    machine_.journal().begin(calls.front());
+    bool is_retry = false;
+    surviving([&] {
+        if (std::exchange(is_retry, true))
+            calls.front().device.reset();
+        else if (abreast_.run(calls))
+            return;
+        if (!calls.front().done) calls_.run_alone(calls.front());
+    });
+}
+
 void Engine::flush() {
     for (int device = host + 1; device < machine_.size(); ++device)
         surviving([&] {

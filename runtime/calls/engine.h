@@ -4,6 +4,7 @@
 #include "runtime/reporting/report.h"
 #include "runtime/streams/access.h"
 #include "runtime/streams/stream_table.h"
+#include "runtime/together/abreast.h"
 #include "runtime/together/together.h"
 
 namespace sprat::runtime {
@@ -29,6 +30,10 @@ public:
 
     /// The settings have changed. Throws Error, with nothing done, if the policy is `gpu` and no GPU opens.
     void reconsider();
+
+    /// Runs the first of calls that may run in any order, and perhaps in the same launch others, which it marks as
+    /// done.
+    void execute_abreast(std::span<Operation> calls);
 
     void read(const View &view, const void *dense);
     void write(const View &view, void *dense);
@@ -66,6 +71,7 @@ private:
     Placement placement_{settings_, machine_, ledger_, variants_};
     CallRunner calls_{settings_, machine_, storage_, recovery_, ledger_, placement_, variants_};
     Together together_{settings_, machine_, calls_, ledger_};
+    Abreast abreast_{machine_, storage_, calls_, ledger_, placement_};
     Scheduler scheduler_;
 };
 

@@ -80,6 +80,9 @@ public:
     /// With the turn, inside a handler: an operation that was put off has failed. Returns whether later ones may run.
     bool blame(const Operation &operation);
 
+    /// With the turn: what has stopped the window.
+    [[nodiscard]] const std::optional<Error> &failure() const { return failure_; }
+
     /// From now on each call runs before it returns.
     void stop_deferring() { immediate_ = true; }
 

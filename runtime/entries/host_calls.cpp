@@ -1,10 +1,7 @@
 // The functions of abi.h. Each passes its call to the process's runtime. An error abandons the library's function that
 // made the call, or else ends the program.
 
-#include "runtime/entries/entries.h"
-#include "runtime/entries/guard.h"
-#include "runtime/entries/outcome.h"
-#include "runtime/process.h"
+#include "runtime/entries/attempt.h"
 
 #include <cstdio>
 #include <cstdlib>
@@ -14,21 +11,8 @@ namespace {
 
 using namespace sprat::runtime;
 
-/// Where a library's code runs with no guard, as on a thread of its own, a failed call does nothing and gives zeros.
-template <class Work> auto attempt(SpratSite site, const char *call, const Work &work) {
-    try {
-        const process::InCall in_call;
-        return work(process::runtime(call));
-    } catch (const std::exception &) {
-        if (!Guard::innermost() && !process::is_guest()) process::stop_at(site);
-        outcome::record(current_failure(site));
-    }
-    if (Guard *guard = Guard::innermost(); guard && !InVariant::active) guard->abandon();
-    return std::invoke_result_t<Work, Runtime &>();
-}
-
 /// For a call that takes the elements to be of `type`.
-void attempt(SpratSite site, const char *call, const SpratStream &stream, SpratType type, const auto &work) {
+void attempt_on(SpratSite site, const char *call, const SpratStream &stream, SpratType type, const auto &work) {
     attempt(site, call, [&](Runtime &runtime) {
         runtime.expect(stream, ElementType(type), call);
         work(runtime);
@@ -70,29 +54,29 @@ void own_sprat_stream_free(SpratSite site, const SpratStream *stream) {
 
 void own_sprat_stream_read(SpratSite site, const SpratStream *stream, SpratType type, const void *host,
                            long host_bytes) {
-    attempt(site, "streamRead", *stream, type,
-            [&](Runtime &runtime) { runtime.read(*stream, host, host_bytes, site); });
+    attempt_on(site, "streamRead", *stream, type,
+               [&](Runtime &runtime) { runtime.read(*stream, host, host_bytes, site); });
 }
 
 void own_sprat_stream_write(SpratSite site, const SpratStream *stream, SpratType type, void *host, long host_bytes) {
-    attempt(site, "streamWrite", *stream, type,
-            [&](Runtime &runtime) { runtime.write(*stream, host, host_bytes, site); });
+    attempt_on(site, "streamWrite", *stream, type,
+               [&](Runtime &runtime) { runtime.write(*stream, host, host_bytes, site); });
 }
 
 void own_sprat_stream_get(SpratSite site, const SpratStream *stream, SpratType type, int count, const long *indices,
                           void *value) {
-    attempt(site, "streamGet", *stream, type,
-            [&](Runtime &runtime) { runtime.get(*stream, numbers(count, indices), value, site); });
+    attempt_on(site, "streamGet", *stream, type,
+               [&](Runtime &runtime) { runtime.get(*stream, numbers(count, indices), value, site); });
 }
 
 void own_sprat_stream_set(SpratSite site, const SpratStream *stream, SpratType type, int count, const long *indices,
                           const void *value) {
-    attempt(site, "streamSet", *stream, type,
-            [&](Runtime &runtime) { runtime.set(*stream, numbers(count, indices), value, site); });
+    attempt_on(site, "streamSet", *stream, type,
+               [&](Runtime &runtime) { runtime.set(*stream, numbers(count, indices), value, site); });
 }
 
 void own_sprat_stream_fill(SpratSite site, const SpratStream *stream, SpratType type, const void *value) {
-    attempt(site, "streamFill", *stream, type, [&](Runtime &runtime) { runtime.fill(site, *stream, value); });
+    attempt_on(site, "streamFill", *stream, type, [&](Runtime &runtime) { runtime.fill(site, *stream, value); });
 }
 
 void own_sprat_stream_copy(SpratSite site, const SpratStream *to, const SpratStream *from) {
@@ -134,6 +118,8 @@ long own_sprat_call(SpratSite site, const SpratKernel *kernel, const SpratArgume
     const bool is_readable = kernel->abi_version == SPRAT_ABI_VERSION;
     long appended = 0;
     const bool succeeded = attempt(site, is_readable ? kernel->name : "a kernel call", [&](Runtime &runtime) {
+        Pipeline::Worker *worker = Pipeline::worker();
+        if (worker && is_readable && worker->call_in_batch(site, *kernel, arguments)) return true;
         appended = runtime.call(site, *kernel, arguments);
         return true;
     });

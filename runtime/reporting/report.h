@@ -60,6 +60,21 @@ struct Report {
         long launches = 0, calls = 0, unstored = 0;
     };
 
+    struct Pipeline {
+        struct Stage {
+            int line = 0;
+            long width = 1;
+            double items_per_second = 0, busy = 0;
+            long batched_calls = 0, launches = 0;
+        };
+        std::string file;
+        int line = 0;
+        long items = 0;
+        double seconds = 0, median_latency = 0, worst_latency = 0;
+        long bottleneck = 0;
+        std::vector<Stage> stages; ///< the first is the source
+    };
+
     struct Prediction {
         std::string name;
         double seconds = 0, joules = 0;
@@ -116,6 +131,7 @@ struct Report {
     std::vector<Difference> differences;
     std::vector<Span> timeline;
     std::vector<Span> fine_timeline; ///< for the trace alone
+    std::vector<Pipeline> pipelines;
 };
 
 std::string to_json(const Report &report);
@@ -130,6 +146,9 @@ std::string joules_text(double joules);
 std::string basis_of(const Report &report);
 std::string reason_for(const Report &report, const Report::Switch &move);
 std::string fusion_text(const Report::Fusion &fusion);
+std::string pipeline_text(const Report::Pipeline &pipeline);
+/// A heading, and a row for each stage.
+std::vector<std::vector<std::string>> stage_rows(const Report::Pipeline &pipeline);
 /// A warning if the models miss the cost of the run itself by much, and otherwise nothing.
 std::string doubt_on_predictions(const Report &report);
 /// One of hindsight's `others`, in words.

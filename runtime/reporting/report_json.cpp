@@ -87,6 +87,21 @@ std::string item_json(const Report::Kernel &kernel) {
     return object.json("models", models_json(kernel.models)).close();
 }
 
+std::string item_json(const Report::Pipeline &pipeline) {
+    std::string stages;
+    for (const Report::Pipeline::Stage &stage : pipeline.stages) {
+        JsonObject object;
+        object.add("line", long{stage.line}).add("width", stage.width).add("items_per_second", stage.items_per_second);
+        object.add("busy", stage.busy).add("batched_calls", stage.batched_calls).add("launches", stage.launches);
+        stages += (stages.empty() ? "\n    " : ",\n    ") + object.close();
+    }
+    JsonObject object;
+    object.add("file", pipeline.file).add("line", long{pipeline.line}).add("items", pipeline.items);
+    object.add("seconds", pipeline.seconds).add("median_latency", pipeline.median_latency);
+    object.add("worst_latency", pipeline.worst_latency).add("bottleneck", pipeline.bottleneck);
+    return object.json("stages", "[" + stages + "]").close();
+}
+
 std::string item_json(const Report::Switch &move) {
     JsonObject object;
     object.add("call", move.call).add("kernel", move.kernel).add("from", move.from).add("to", move.to);
@@ -196,6 +211,7 @@ std::string to_json(const Report &report) {
         .add("switch_count", report.switch_count)
         .json("notes", array_json(report.notes))
         .json("fusions", array_json(report.fusions));
+    if (!report.pipelines.empty()) object.json("pipelines", array_json(report.pipelines));
     object.add_unless_empty("error", report.error);
     if (report.hindsight) object.json("hindsight", hindsight_json(*report.hindsight));
     object.json("movements", array_json(report.movements))

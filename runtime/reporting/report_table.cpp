@@ -104,8 +104,30 @@ std::string aligned(const TableRows &rows, std::size_t left) {
     return table;
 }
 
+std::string pipeline_text(const Report::Pipeline &pipeline) {
+    return text("pipeline at ", pipeline.file, ":", pipeline.line, ": ", counted(pipeline.items, "item", "items"),
+                " in ", seconds_text(pipeline.seconds), " of the host's time; latency ",
+                seconds_text(pipeline.median_latency), " (median), ", seconds_text(pipeline.worst_latency), " (worst)");
+}
+
+TableRows stage_rows(const Report::Pipeline &pipeline) {
+    TableRows rows{{"part", "at once", "items/s", "busy", "calls/launch", ""}};
+    for (long i = 0; i < std::ssize(pipeline.stages); ++i) {
+        const Report::Pipeline::Stage &stage = pipeline.stages[i];
+        const double merged =
+            static_cast<double>(stage.batched_calls) / static_cast<double>(std::max(stage.launches, 1L));
+        rows.push_back({i == 0 ? "source" : text("stage at line ", stage.line), text(stage.width),
+                        rounded_text(stage.items_per_second), text(rounded_text(100 * stage.busy), "%"),
+                        stage.launches > 0 ? rounded_text(merged) : "", i == pipeline.bottleneck ? "bottleneck" : ""});
+    }
+    return rows;
+}
+
 std::string to_table(const Report &report, long most_switches) {
-    return heading(report) + device_table(report) + kernel_table(report) + prediction_table(report) +
+    std::string pipelines;
+    for (const Report::Pipeline &pipeline : report.pipelines)
+        pipelines += text("\n  ", pipeline_text(pipeline), "\n", aligned(stage_rows(pipeline), 1));
+    return heading(report) + device_table(report) + kernel_table(report) + pipelines + prediction_table(report) +
            remarks(report, most_switches);
 }
 

@@ -13,6 +13,7 @@ import collaborative_tests
 import fluid_tests
 import graph_tests
 import lu_tests
+import pipeline_tests
 import placement_tests
 import task_tests
 from sample_case import SampleCase
@@ -23,7 +24,8 @@ SKIPPED = 77
 def main():
     suites = {
         name: suite
-        for module in (placement_tests, fluid_tests, lu_tests, collaborative_tests, graph_tests, task_tests)
+        for module in (placement_tests, fluid_tests, lu_tests, collaborative_tests, graph_tests, task_tests,
+                       pipeline_tests)
         for name, suite in vars(module).items()
         if isinstance(suite, type) and issubclass(suite, SampleCase) and suite is not SampleCase
     }

@@ -20,6 +20,7 @@ sprat_unit_tests(runtime
     model_test.cpp
     movement_test.cpp
     pieces_test.cpp
+    pipeline_test.cpp
     placement_test.cpp
     report_test.cpp
     scheduler_test.cpp

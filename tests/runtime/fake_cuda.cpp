@@ -163,7 +163,8 @@ void add_graphs(Driver &driver) {
     driver.graph_add = [](cuda::Node *node, Graph graph, const cuda::Node *after, size_t count,
                           const KernelNode *parameters) {
         FakeCuda::Chain &chain = chain_of(fake->graphs, graph);
-        require(chain.nodes.empty() ? count == 0 : count == 1 && *after == chain.nodes.back(), "nodes may overlap");
+        const bool follows = count == 1 && !chain.nodes.empty() && *after == chain.nodes.back();
+        require(chain.nodes.empty() || fake->wants_wide_graphs ? count == 0 : follows, "nodes may overlap");
         if (refuses_graph_call()) return invalid_value;
         chain.nodes.push_back(*node = new_handle<cuda::Node>());
         chain.launches.push_back(copy_launch(*parameters));

@@ -28,7 +28,8 @@ struct FakeCuda {
     bool refuses_odd_pitches = false, pins = true;
     int refused_launch = 0, refusals = 0; ///< the first, counted from 1, and how many in a row
     bool has_graphs = true, has_peers = true;
-    int refused_graph_call = 0; ///< counted from 1, among those that make, change or launch graphs
+    bool wants_wide_graphs = false; ///< with no edges, and no chains
+    int refused_graph_call = 0;     ///< counted from 1, among those that make, change or launch graphs
     bool runs_when_polled =
         false; ///< each query of a queue or an event runs one piece of work, and says it is not ready
 

@@ -132,6 +132,28 @@ void CpuDevice::launch(const SpratKernel &kernel, const SpratDomain &launch, con
     chaining_.share = std::max(chaining_.share, spread.share);
 }
 
+void CpuDevice::launch_abreast(const SpratKernel &kernel, std::span<const SpratDomain *const> launches,
+                               const Spread &spread) {
+    if (spread.threads == 1) return Device::launch_abreast(kernel, launches, spread);
+    long most_tiles = 0, length = 0;
+    for (const SpratDomain *launch : launches) {
+        most_tiles = std::max(most_tiles, tile_count(*launch));
+        length += box_of(*launch).volume();
+    }
+    const auto run = [&](long first, long last) {
+        const DefaultFloatingPoint environment(kernel.flags & SPRAT_KERNEL_FAST_MATH);
+        for (long index = first; index < last; ++index) {
+            const SpratDomain &launch = *launches[index / most_tiles];
+            if (const long tile = index % most_tiles; tile < tile_count(launch))
+                kernel.cpu[instruction_set_](&launch, tile, tile + 1);
+        }
+    };
+    const long tiles = most_tiles * std::ssize(launches);
+    const std::chrono::duration<double> work =
+        pool_.run(spread.threads, tiles, std::max(1L, tiles / spread.tiles), run);
+    pace_of(kernel, length).learn(kernel, length, Seconds(work.count()));
+}
+
 void CpuDevice::launch_now(const SpratKernel &kernel, const SpratDomain &launch, const Spread &spread) {
     SpratCpuEntry *const entry = kernel.cpu[instruction_set_];
     const auto run = [&](long first, long last) {

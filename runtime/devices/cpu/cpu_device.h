@@ -37,6 +37,8 @@ public:
 
     Spread spread(const SpratKernel &kernel, long length) override;
     void launch(const SpratKernel &kernel, const SpratDomain &launch, const Spread &spread) override;
+    void launch_abreast(const SpratKernel &kernel, std::span<const SpratDomain *const> launches,
+                        const Spread &spread) override;
     std::optional<double> run_variant(const VariantCall &call, bool measures) override;
     void wait() final {
         if (chain_.size() > 0) run_chain();

@@ -160,6 +160,21 @@ public:
         if (batch.full()) flush();
     }
 
+    void launch_abreast(const SpratKernel &kernel, std::span<const SpratDomain *const> launches,
+                        const Spread &spread) override {
+        const Entries::Entry &entry = open_->entries.of(kernel, session());
+        std::vector<Launch> &nodes = open_->abreast;
+        nodes.resize(launches.size());
+        for (std::size_t i = 0; i < launches.size(); ++i)
+            entry.format.capture(entry.command(geometry_of(kernel, *launches[i])), *launches[i], nodes[i]);
+        const bool has_gone = in_order([&] {
+            const bool is_made = open_->wide_graphs.launch_abreast(nodes);
+            if (is_made && !timing_) open_->throttle.count_launches(1);
+            return is_made;
+        });
+        if (!has_gone) Device::launch_abreast(kernel, launches, spread);
+    }
+
     std::optional<double> run_variant(const VariantCall &call, bool) override {
         std::exception_ptr failure; // its own, which is no fault of the device
         in_order([&] {
@@ -308,6 +323,8 @@ private:
         BlockTuner blocks;
         Throttle throttle{session};
         Batch batch{session, throttle}; ///< its graphs go before the session's modules
+        Graphs wide_graphs{session};
+        std::vector<Launch> abreast;
         ResultArea results;
         std::map<const Device *, bool> peers; ///< whether it reaches each
     };

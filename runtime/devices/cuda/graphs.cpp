@@ -26,7 +26,7 @@ void Graphs::give_up() {
     usable_ = false;
 }
 
-void Graphs::record(Hash key, Launches launches) {
+void Graphs::record(Hash key, Launches launches, bool is_chain) {
     if (recordings_.size() == capacity) {
         const auto oldest =
             std::ranges::min_element(recordings_, {}, [](const auto &kept) { return kept.second.last_use; });
@@ -34,10 +34,10 @@ void Graphs::record(Hash key, Launches launches) {
         recordings_.erase(oldest);
     }
     Recording &recording = recordings_[key] = {.launches = {launches.begin(), launches.end()}, .last_use = ++uses_};
-    if (!instantiate(recording)) give_up();
+    if (!instantiate(recording, is_chain)) give_up();
 }
 
-bool Graphs::instantiate(Recording &recording) {
+bool Graphs::instantiate(Recording &recording, bool is_chain) {
     const Driver &driver = session_.driver;
     Graph graph = nullptr;
     if (driver.graph_create(&graph, 0) != success) return false;
@@ -45,7 +45,7 @@ bool Graphs::instantiate(Recording &recording) {
     for (Launch &launch : recording.launches) {
         void *argument = launch.argument.data();
         const KernelNode parameters = launch.command.node(argument);
-        const Node *previous = recording.nodes.empty() ? nullptr : &recording.nodes.back();
+        const Node *previous = recording.nodes.empty() || !is_chain ? nullptr : &recording.nodes.back();
         Node node = nullptr;
         if (driver.graph_add(&node, graph, previous, previous ? 1 : 0, &parameters) != success) return false;
         recording.nodes.push_back(node);
@@ -63,10 +63,25 @@ bool Graphs::replay(Hash key, Launches launches) {
     if (!std::ranges::equal(launches, recording.launches, {}, &Launch::command, &Launch::command)) return false;
     long changed = 0;
     for (std::size_t i = 0; i < launches.size(); ++i) changed += launches[i].argument != recording.launches[i].argument;
-    if (!pays(std::ssize(launches), changed)) return false;
+    return pays(std::ssize(launches), changed) && launch(recording, launches);
+}
 
+bool Graphs::launch_abreast(Launches launches) {
+    const Command &first = launches.front().command;
+    Hash key = reinterpret_cast<std::uintptr_t>(first.function);
+    for (const Hash part :
+         {Hash{first.grid[0]}, Hash{first.grid[1]}, Hash{first.grid[2]}, Hash{first.block[0]}, launches.size()})
+        key = key * 0x9e3779b97f4a7c15 + part;
+    if (usable_ && !has(key)) record(key, launches, false);
+    if (!usable_) return false;
+    Recording &recording = recordings_.at(key);
+    return std::ranges::equal(launches, recording.launches, {}, &Launch::command, &Launch::command) &&
+           launch(recording, launches);
+}
+
+bool Graphs::launch(Recording &recording, Launches launches) {
     recording.last_use = ++uses_;
-    if ((changed == 0 || update(recording, launches)) &&
+    if (update(recording, launches) &&
         session_.driver.executable_launch(recording.executable, session_.queue()) == success)
         return true;
     give_up(); // if the GPU has failed, plain launches will say so

@@ -27,10 +27,14 @@ public:
     [[nodiscard]] bool has(Hash key) const { return recordings_.contains(key); }
 
     /// Adds one under a new key, if need be in place of the one that has gone unused for longest.
-    void record(Hash key, Launches launches);
+    void record(Hash key, Launches launches, bool is_chain = true);
 
     /// Makes all of these launches through the graph under `key`, or returns false and makes none.
     bool replay(Hash key, Launches launches);
+
+    /// Makes independent launches as one graph with no edges, so that they run at once; or returns false and makes
+    /// none.
+    bool launch_abreast(Launches launches);
 
 private:
     struct Recording {
@@ -41,7 +45,8 @@ private:
         long last_use = 0;
     };
 
-    bool instantiate(Recording &recording);
+    bool instantiate(Recording &recording, bool is_chain);
+    bool launch(Recording &recording, Launches launches);
     bool update(Recording &recording, Launches launches);
     void destroy(const Recording &recording) const;
     void give_up();

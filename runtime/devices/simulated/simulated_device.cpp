@@ -112,6 +112,15 @@ public:
             compute(speeds_.speed(part->name), length * std::max(launch.sweeps, 1), &part == parts.data());
     }
 
+    void launch_abreast(const SpratKernel &kernel, std::span<const SpratDomain *const> launches,
+                        const Spread &spread) override {
+        launch(kernel, *launches.front(), spread);
+        for (const SpratDomain *other : launches.subspan(1)) {
+            world->cpu.launch(kernel, *other, spread);
+            compute(speeds_.speed(kernel.name), box_of(*other).volume(), false);
+        }
+    }
+
     /// The table may name the variant with its tune value, the variant, or its kernel.
     std::optional<double> run_variant(const VariantCall &call, bool) override {
         world->cpu.run_variant(call, false);

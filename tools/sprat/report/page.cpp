@@ -64,7 +64,7 @@ std::string section(const char *title, std::string_view badge, std::string_view 
                 caption.empty() ? "" : element("p", caption), markup, "</section>\n");
 }
 
-std::string row(const char *tag, std::initializer_list<std::string> cells) {
+std::string row(const char *tag, const std::vector<std::string> &cells) {
     std::string markup = "<tr>";
     for (const std::string &cell : cells) markup += element(tag, cell);
     return markup + "</tr>\n";
@@ -192,11 +192,23 @@ std::string totals(const Report &report) {
            (notes.empty() ? "" : section("Notes", "", "", notes));
 }
 
+std::string pipelines(const Report &report) {
+    std::string markup;
+    for (const Report::Pipeline &pipeline : report.pipelines) {
+        std::string rows;
+        for (const std::vector<std::string> &cells : stage_rows(pipeline))
+            rows += row(rows.empty() ? "th" : "td", cells);
+        markup += text(element("p", pipeline_text(pipeline)), "<table>", rows, "</table>");
+    }
+    return markup.empty() ? "" : section("Pipelines", "", "", markup);
+}
+
 } // namespace
 
 std::string to_html(const Report &report, std::string_view title) {
     return text(head, element("title", text(title, " · SPRAT report")), "\n", header(report, title), timeline(report),
-                costs(report), models(report), advice(report), switches(report), totals(report), "</html>\n");
+                costs(report), models(report), advice(report), switches(report), pipelines(report), totals(report),
+                "</html>\n");
 }
 
 } // namespace sprat::tools

@@ -222,6 +222,22 @@ Report::Switch read_switch(const Field &field) {
             field["reason"].words(),        field["seconds"].number()};
 }
 
+Report::Pipeline::Stage read_stage(const Field &field) {
+    return {field["line"].line(),   field["width"].count(),         field["items_per_second"].number(),
+            field["busy"].number(), field["batched_calls"].count(), field["launches"].count()};
+}
+
+Report::Pipeline read_pipeline(const Field &field) {
+    return {field["file"].words(),
+            field["line"].line(),
+            field["items"].count(),
+            field["seconds"].number(),
+            field["median_latency"].number(),
+            field["worst_latency"].number(),
+            field["bottleneck"].count(),
+            field["stages"].list(read_stage)};
+}
+
 Report::Fusion read_fusion(const Field &field) {
     return {field["kernels"].list(+[](const Field &kernel) { return kernel.name(); }),
             field["outcome"].name(),
@@ -298,7 +314,8 @@ Report parse_report(std::string_view bytes, const std::string &name) {
                   .movements = top["movements"].list(read_movement),
                   .shares = top["energy_by_cause"].list(read_share),
                   .differences = top["differences"].list(read_difference),
-                  .timeline = top["timeline"].list(read_span)};
+                  .timeline = top["timeline"].list(read_span),
+                  .pipelines = top["pipelines"].list(read_pipeline)};
     top["devices"].expect(report.devices.size() <= most_members, "a list of at most 256");
     top["differences"].expect(report.differences.size() <= most_members, "a list of at most 256");
     report.switch_count = std::max<long>(top["switch_count"].count(), std::ssize(report.switches));

@@ -1,0 +1,144 @@
+#include "frontend/host/pipelines.h"
+
+#include "frontend/host/tree.h"
+
+#include <llvm/ADT/MapVector.h>
+
+namespace sprat::frontend {
+namespace {
+
+using namespace clang;
+
+CallExpr *call_of(Stmt *statement, llvm::StringRef function) {
+    auto *call = dyn_cast_or_null<CallExpr>(statement);
+    const FunctionDecl *callee = call ? call->getDirectCallee() : nullptr;
+    return callee && callee->getIdentifier() && callee->getName() == function ? call : nullptr;
+}
+
+CallExpr *call_within(Stmt *whole, llvm::StringRef function) {
+    if (!whole) return nullptr;
+    if (CallExpr *call = call_of(whole, function)) return call;
+    for (Stmt *part : whole->children())
+        if (CallExpr *call = call_within(part, function)) return call;
+    return nullptr;
+}
+
+/// The name of the variable that a statement assigns, or whose member it does.
+const DeclRefExpr *assigned_by(const Stmt &statement) {
+    const Expr *target = nullptr;
+    if (const auto *binary = dyn_cast<BinaryOperator>(&statement); binary && binary->isAssignmentOp())
+        target = binary->getLHS()->IgnoreParens();
+    if (const auto *unary = dyn_cast<UnaryOperator>(&statement); unary && unary->isIncrementDecrementOp())
+        target = unary->getSubExpr()->IgnoreParens();
+    for (const MemberExpr *member = nullptr; (member = dyn_cast_or_null<MemberExpr>(target)) && !member->isArrow();)
+        target = member->getBase()->IgnoreParens();
+    return dyn_cast_or_null<DeclRefExpr>(target);
+}
+
+/// Visits the parts of a pipeline in order.
+class Checker {
+public:
+    Checker(Diagnostics &diagnostics, const CapturedDecl &loop) : diagnostics_(diagnostics), loop_(loop) {}
+
+    void begin_stage(bool is_wide) {
+        ++part_;
+        is_wide_ = is_wide;
+    }
+
+    void visit(const Stmt &statement) {
+        if (part_ > 0) check_jumps(statement, false);
+        note_uses(statement);
+    }
+
+    void finish() {
+        for (const auto &[variable, uses] : shared_) {
+            const auto assignment = llvm::find_if(uses, [](const Use &use) { return use.assigns; });
+            if (assignment == uses.end()) continue;
+            const auto wide = llvm::find_if(uses, [](const Use &use) { return use.assigns && use.is_wide; });
+            const auto other = llvm::find_if(uses, [&](const Use &use) { return use.part != assignment->part; });
+            const Arguments name{variable->getNameAsString()};
+            if (wide != uses.end())
+                diagnostics_.report(wide->at, Diagnostic::SharedInWideStage, name);
+            else if (other != uses.end() && diagnostics_.report(other->at, Diagnostic::SharedAcrossParts, name))
+                diagnostics_.note(assignment->at, Diagnostic::AssignedHere);
+        }
+    }
+
+private:
+    struct Use {
+        SourceLocation at;
+        int part;
+        bool is_wide, assigns;
+    };
+
+    void check_jumps(const Stmt &statement, bool is_in_switch) {
+        if (isa<ContinueStmt>(statement) || (isa<BreakStmt>(statement) && !is_in_switch))
+            diagnostics_.report(statement.getBeginLoc(), Diagnostic::PipelineJump,
+                                {isa<BreakStmt>(statement) ? "break" : "continue"});
+        if (isa<ForStmt, WhileStmt, DoStmt>(statement)) return;
+        for (const Stmt *part : statement.children())
+            if (part) check_jumps(*part, is_in_switch || isa<SwitchStmt>(statement));
+    }
+
+    void note_uses(const Stmt &statement) {
+        if (const DeclRefExpr *target = assigned_by(statement)) note_use(*target, true);
+        if (const auto *name = dyn_cast<DeclRefExpr>(&statement)) note_use(*name, false);
+        if (!isa<UnaryExprOrTypeTraitExpr>(statement))
+            for_each_part(statement, [this](const Stmt &part) { note_uses(part); });
+    }
+
+    void note_use(const DeclRefExpr &name, bool assigns) {
+        const auto *variable = dyn_cast<VarDecl>(name.getDecl());
+        if (!variable || (variable->hasLocalStorage() && loop_.Encloses(variable->getDeclContext()))) return;
+        shared_[variable->getCanonicalDecl()].push_back({name.getLocation(), part_, is_wide_, assigns});
+    }
+
+    Diagnostics &diagnostics_;
+    const CapturedDecl &loop_;
+    int part_ = 0;
+    bool is_wide_ = false;
+    llvm::MapVector<const VarDecl *, std::vector<Use>> shared_;
+};
+
+/// Makes the arguments of `call` those among `declared` that each worker has for itself.
+void pass_variables(Context &context, const DeclStmt *declared, CallExpr &call) {
+    const Tree tree(context, call.getBeginLoc());
+    const QualType type = context.types.prelude_struct("SpratVariable");
+    std::vector<Expr *> variables;
+    for (Decl *declaration : declared ? llvm::to_vector(declared->decls()) : llvm::SmallVector<Decl *>())
+        if (auto *variable = dyn_cast<VarDecl>(declaration); variable && variable->hasLocalStorage())
+            variables.push_back(tree.list(
+                type, {tree.as(context.ast.VoidPtrTy, tree.address(variable)), tree.size_of(variable->getType())}));
+    call.setArg(0, tree.integer(std::ssize(variables), context.ast.IntTy));
+    if (!variables.empty()) call.setArg(1, tree.as(call.getArg(1)->getType(), tree.array(type, variables)));
+}
+
+} // namespace
+
+void lower_pipeline(Context &context, CapturedStmt &pipeline) {
+    // After an error of Clang's, any part may be missing.
+    const auto parts = pipeline.getCapturedStmt()->children();
+    const auto loop = llvm::find_if(parts, [](const Stmt *part) { return isa<ForStmt, WhileStmt>(part); });
+    if (loop == parts.end()) return;
+    const auto *counted = dyn_cast<ForStmt>(*loop);
+    auto *body = dyn_cast<CompoundStmt>(counted ? cast<ForStmt>(*loop)->getBody() : cast<WhileStmt>(*loop)->getBody());
+    CallExpr *next = body && body->size() == 2 ? call_within(body->body_back(), "sprat_pipeline_next") : nullptr;
+    if (!next) return;
+    const auto *declared = counted ? dyn_cast_or_null<DeclStmt>(counted->getInit()) : nullptr;
+    pass_variables(context, declared, *next);
+
+    Checker checker(context.diagnostics, *pipeline.getCapturedDecl());
+    for (const Stmt *part : loop->children())
+        if (part && part != body) checker.visit(*part);
+    for (Stmt *statement : body->body_front()->children()) {
+        if (CallExpr *gate = call_of(statement, "sprat_pipeline_stage")) {
+            checker.begin_stage(gate->getArg(0)->EvaluateKnownConstInt(context.ast) != 0);
+            pass_variables(context, declared, *gate);
+        } else {
+            checker.visit(*statement);
+        }
+    }
+    checker.finish();
+}
+
+} // namespace sprat::frontend

@@ -1,0 +1,60 @@
+// The functions of abi.h for pipelines.
+
+#include "runtime/entries/attempt.h"
+
+#include <unistd.h>
+
+namespace {
+
+using namespace sprat::runtime;
+
+thread_local constinit Pipeline *described = nullptr;
+
+Pipeline::Variables listed(int count, const SpratVariable *variables) {
+    return {variables, static_cast<std::size_t>(count)};
+}
+
+/// In a library's function each worker has a guard, and the first item to fail speaks for them all.
+bool run_guarded(Pipeline &pipeline, void (*loop)(void *), void *captured) {
+    std::optional<Failure> failure;
+    pipeline.run([&] {
+        Guard guard;
+        if (!guard.run(loop, captured) && Pipeline::worker()->fail())
+            failure = {outcome::status(), {}, outcome::message()};
+    });
+    if (failure) outcome::record(*failure);
+    return !failure;
+}
+
+} // namespace
+
+void own_sprat_pipeline_describe(SpratSite site, int count, const SpratStage *stages) {
+    described = attempt(site, "pipeline", [&](Runtime &runtime) {
+        return new Pipeline(runtime, site, {stages, static_cast<std::size_t>(count)});
+    });
+}
+
+void own_sprat_pipeline_run(void (*loop)(void *), void *captured) {
+    std::unique_ptr<Pipeline> pipeline(std::exchange(described, nullptr));
+    if (!pipeline) return;
+    Guard *guard = Guard::innermost();
+    if (!guard) return pipeline->run([&] { loop(captured); });
+    if (run_guarded(*pipeline, loop, captured)) return;
+    pipeline.reset();
+    guard->abandon();
+}
+
+int own_sprat_pipeline_is_first() { return Pipeline::worker()->is_first(); }
+
+void own_sprat_pipeline_stage(int count, const SpratVariable *variables) {
+    if (Pipeline::worker()->enter_stage(listed(count, variables))) return;
+    if (Guard *guard = Guard::innermost()) guard->abandon();
+    static_cast<void>(Pipeline::worker()->fail());
+    for (;;) pause(); // the item that failed ends the process
+}
+
+int own_sprat_pipeline_next(int count, const SpratVariable *variables) {
+    return Pipeline::worker()->take_next_item(listed(count, variables));
+}
+
+void own_sprat_pipeline_end() { Pipeline::worker()->end_input(); }

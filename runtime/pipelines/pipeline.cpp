@@ -1,0 +1,274 @@
+#include "runtime/pipelines/pipeline.h"
+
+#include "runtime/at_scope_end.h"
+#include "runtime/process.h"
+
+#include <cstring>
+#include <unistd.h>
+
+namespace sprat::runtime {
+namespace {
+
+constexpr long most_pipeline_workers = 1024;
+constexpr Seconds worth_a_thread(1e-5);
+constexpr std::chrono::milliseconds onlookers_wait{1};
+
+using WallClock = std::chrono::steady_clock;
+
+Seconds time_between(WallClock::time_point start, WallClock::time_point end) {
+    return Seconds(std::chrono::duration<double>(end - start).count());
+}
+
+/// However `exit` is reached, it first destroys its thread's own objects.
+struct LastWord {
+    ~LastWord() { Pipeline::finish_earlier_items(); }
+};
+
+} // namespace
+
+/// Holds the pipeline's lock, and says so to a signal handler that exits.
+class Pipeline::Worker::Visit {
+public:
+    explicit Visit(Worker &worker) : worker_(worker), lock(worker.pipeline_.mutex_, std::defer_lock) {
+        worker_.is_visiting_ = true;
+        lock.lock();
+    }
+    Visit(const Visit &) = delete;
+    Visit &operator=(const Visit &) = delete;
+    ~Visit() {
+        lock.unlock();
+        worker_.is_visiting_ = false;
+    }
+
+private:
+    Worker &worker_;
+
+public:
+    Lock lock;
+};
+
+Pipeline::Pipeline(Runtime &runtime, SpratSite site, std::span<const SpratStage> stages)
+    : runtime_(runtime), usual_item_(worth_a_thread), tally_{site.sprat_file, site.sprat_line} {
+    for (const auto &[line, picks, replicate, batch] : stages) {
+        if (replicate < 1 || batch < 1)
+            throw Error(text("stage: '", replicate < 1 ? "replicate" : "batch", "' must be at least 1, but is ",
+                             replicate < 1 ? replicate : batch),
+                        {site.sprat_file, line});
+        const auto within_limit = [](long count) { return std::min(count, most_pipeline_workers / 2); };
+        Gate &gate = gates_.emplace_back();
+        gate.width = within_limit(within_limit(picks ? runtime.settings().threads : replicate) * within_limit(batch));
+        gate.is_ordered = gate.width == 1;
+        if (batch > 1) gate.convoy = std::make_unique<Convoy>(runtime, within_limit(batch));
+        has_batches_ = has_batches_ || batch > 1;
+        most_workers_ += gate.is_ordered ? 1 : 2 * gate.width; // those that overtake need room to wait
+        tally_.stages.push_back({line, gate.width});
+    }
+    most_workers_ = std::min(most_workers_, most_pipeline_workers);
+}
+
+void Pipeline::run(const std::function<void()> &serve) {
+    serve_ = &serve;
+    pthread_sigmask(SIG_SETMASK, nullptr, &signals_);
+    const Time start = WallClock::now();
+    Worker &first = workers_.emplace_back(*this);
+    first.is_first_ = true;
+    first.item_ = 0;
+    first.gate_ = 0;
+    first.entered_ = start;
+    gates_[0].inside = 1;
+    work(first);
+    for (Worker &worker : workers_) worker.thread_.join(); // none starts once the source has closed
+
+    if (!runtime_.settings().explains()) return;
+    tally_.time = time_between(start, WallClock::now());
+    for (std::size_t i = 0; i < gates_.size(); ++i)
+        if (gates_[i].convoy) gates_[i].convoy->count(tally_.stages[i]);
+    runtime_.pipelines().add(tally_);
+}
+
+void Pipeline::work(Worker &worker) {
+    [[maybe_unused]] static thread_local const LastWord last_word;
+    const AtScopeEnd restore([outer = std::exchange(current_, &worker)] { current_ = outer; });
+    (*serve_)();
+}
+
+void Pipeline::finish_earlier_items() {
+    if (!current_ || current_->is_visiting_ || process::InCall::active || process::is_forked_child()) return;
+    if (current_->fail()) return;
+    for (;;) pause(); // the earlier item ends the process
+}
+
+// ---- With the lock ----
+
+void Pipeline::leave_gate(Worker &worker, Time now) {
+    if (!worker.gate_) return;
+    const std::size_t index = *std::exchange(worker.gate_, std::nullopt);
+    const Seconds busy = time_between(worker.entered_, now) - std::exchange(worker.held_, {});
+    tally_.stages[index].busy += busy;
+    worker.busy_ = index == 0 ? Seconds() : worker.busy_ + busy;
+    Gate &gate = gates_[index];
+    --gate.inside;
+    ++gate.passed;
+    admit(gate);
+}
+
+void Pipeline::admit(Gate &gate) {
+    if (gate.waiting.empty() || gate.inside == gate.width) return;
+    const auto first = std::ranges::min_element(gate.waiting, {}, &Worker::item_);
+    Worker &worker = **first;
+    if (worker.item_ > failed_item_ || (gate.is_ordered && worker.item_ != gate.passed)) return;
+    gate.waiting.erase(first);
+    ++gate.inside;
+    worker.is_called_ = true;
+    worker.call_.notify_one();
+}
+
+void Pipeline::offer_source() {
+    if (has_ended_ || (usual_item_ < worth_a_thread && has_onlooker_ && !has_batches_)) return;
+    if (idle_.empty()) return start_worker();
+    Worker &worker = *idle_.back();
+    idle_.pop_back();
+    worker.is_called_ = true;
+    worker.call_.notify_one();
+}
+
+/// If the system has no thread to give, those that there are will do.
+void Pipeline::start_worker() {
+    if (std::ssize(workers_) >= most_workers_) return;
+    Worker &worker = workers_.emplace_back(*this);
+    const bool has_started = worker.thread_.start("sprat-stage", [this, &worker] {
+        pthread_sigmask(SIG_SETMASK, &signals_, nullptr); // it runs the program's own code
+        work(worker);
+    });
+    if (!has_started) most_workers_ = 0;
+}
+
+bool Pipeline::await_source(Worker &worker, Lock &lock) {
+    Gate &source = gates_[0];
+    const auto is_called = [&] { return worker.is_called_ || has_ended_; };
+    while (!has_ended_ && source.inside > 0) {
+        worker.is_called_ = false;
+        idle_.push_back(&worker);
+        if (!std::exchange(has_onlooker_, true)) {
+            for (long seen = -1; seen != source.passed && !is_called();) {
+                seen = source.passed;
+                worker.call_.wait_for(lock, onlookers_wait, is_called);
+            }
+            has_onlooker_ = false;
+            if (source.inside == 0) {
+                std::erase(idle_, &worker);
+                break;
+            }
+        }
+        worker.call_.wait(lock, is_called);
+    }
+    return !has_ended_;
+}
+
+void Pipeline::finish_item(Worker &worker, Time now) {
+    leave_gate(worker, now);
+    if (std::exchange(worker.item_, no_item) == no_item) return;
+    usual_item_ += (worker.busy_ - usual_item_) / 8;
+    ++tally_.items;
+    if (runtime_.settings().explains()) tally_.latencies.add(time_between(worker.began_, now));
+    if (awaiting_items_ > 0) item_ended_.notify_all();
+}
+
+void Pipeline::close_source() {
+    has_ended_ = true;
+    for (Worker &worker : workers_) worker.call_.notify_one();
+}
+
+void Pipeline::await_items_before(long item, Lock &lock) {
+    ++awaiting_items_;
+    item_ended_.wait(lock, [&] {
+        return std::ranges::none_of(workers_, [&](const Worker &worker) { return worker.item_ < item; });
+    });
+    --awaiting_items_;
+}
+
+// ---- What a worker does ----
+
+bool Pipeline::Worker::enter_stage(Variables variables) {
+    Time now = WallClock::now();
+    Visit visit(*this);
+    const std::size_t next = gate_.value_or(0) + 1;
+    pipeline_.leave_gate(*this, now);
+    if (next == 1) {
+        pipeline_.variables_.clear();
+        for (const auto &[address, size] : variables) {
+            const auto *bytes = static_cast<const std::byte *>(address);
+            pipeline_.variables_.insert(pipeline_.variables_.end(), bytes, bytes + size);
+        }
+        began_ = now;
+        pipeline_.offer_source();
+    }
+
+    Gate &gate = pipeline_.gates_[next];
+    is_called_ = false;
+    gate.waiting.push_back(this);
+    pipeline_.admit(gate);
+    if (!is_called_) {
+        call_.wait(visit.lock, [&] { return is_called_ || item_ > pipeline_.failed_item_; });
+        std::erase(gate.waiting, this);
+        if (!is_called_) return false;
+        now = WallClock::now();
+    }
+    gate_ = next;
+    entered_ = now;
+    if (gate.convoy) gate.convoy->expect_more();
+    return true;
+}
+
+bool Pipeline::Worker::take_next_item(Variables variables) {
+    if (gate_ == 0) return true; // there are no stages
+    Time now = WallClock::now();
+    Visit visit(*this);
+    pipeline_.finish_item(*this, now);
+    Gate &source = pipeline_.gates_[0];
+    const bool waits = source.inside > 0;
+    if (!pipeline_.await_source(*this, visit.lock)) {
+        if (is_first_) pipeline_.await_items_before(no_item, visit.lock); // its header may have made what they use
+        return false;
+    }
+    source.inside = 1;
+    item_ = source.passed;
+    gate_ = 0;
+    entered_ = waits ? WallClock::now() : now;
+    const std::byte *saved = pipeline_.variables_.data();
+    for (const auto &[address, size] : variables) {
+        std::memcpy(address, saved, size);
+        saved += size;
+    }
+    return true;
+}
+
+void Pipeline::Worker::end_input() {
+    Visit visit(*this);
+    pipeline_.leave_gate(*this, WallClock::now());
+    item_ = no_item;
+    pipeline_.close_source();
+    pipeline_.item_ended_.notify_all();
+    if (is_first_) pipeline_.await_items_before(no_item, visit.lock);
+}
+
+bool Pipeline::Worker::fail() {
+    Visit visit(*this);
+    if (item_ == no_item) return is_to_blame_;
+    pipeline_.failed_item_ = std::min(pipeline_.failed_item_, item_);
+    pipeline_.leave_gate(*this, WallClock::now());
+    pipeline_.close_source();
+    pipeline_.await_items_before(item_, visit.lock);
+    is_to_blame_ = std::exchange(item_, no_item) == pipeline_.failed_item_;
+    pipeline_.item_ended_.notify_all();
+    return is_to_blame_;
+}
+
+bool Pipeline::Worker::call_in_batch(SpratSite site, const SpratKernel &kernel, const SpratArgument *arguments) {
+    Convoy *convoy = gate_ ? pipeline_.gates_[*gate_].convoy.get() : nullptr;
+    if (!convoy || !runs_abreast(kernel)) return false;
+    held_ += convoy->call({site, &kernel, arguments});
+    return true;
+}
+
+} // namespace sprat::runtime
