@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times pipelines of host code against the serial loop, and Mandelbrot's rows in batches, and prints Markdown tables."""
+"""Times pipelines of host code against the serial loop, and Mandelbrot's rows in batches, as Markdown tables."""
 
 from __future__ import annotations
 

@@ -123,8 +123,10 @@ void Pipeline::admit(Gate &gate) {
     worker.call_.notify_one();
 }
 
+bool Pipeline::are_items_quick() const { return usual_item_ < worth_a_thread && !has_batches_; }
+
 void Pipeline::offer_source() {
-    if (has_ended_ || (usual_item_ < worth_a_thread && has_onlooker_ && !has_batches_)) return;
+    if (has_ended_ || (are_items_quick() && has_onlooker_)) return;
     if (idle_.empty()) return start_worker();
     Worker &worker = *idle_.back();
     idle_.pop_back();
@@ -146,7 +148,9 @@ void Pipeline::start_worker() {
 bool Pipeline::await_source(Worker &worker, Lock &lock) {
     Gate &source = gates_[0];
     const auto is_called = [&] { return worker.is_called_ || has_ended_; };
-    while (!has_ended_ && source.inside > 0) {
+    // Workers that queue behind each other with quick items would go on waking each other for ever.
+    bool steps_back = std::exchange(worker.has_queued_, false) && are_items_quick() && source.passed > tally_.items;
+    while (!has_ended_ && (std::exchange(steps_back, false) || source.inside > 0)) {
         worker.is_called_ = false;
         idle_.push_back(&worker);
         if (!std::exchange(has_onlooker_, true)) {
@@ -209,6 +213,7 @@ bool Pipeline::Worker::enter_stage(Variables variables) {
     gate.waiting.push_back(this);
     pipeline_.admit(gate);
     if (!is_called_) {
+        has_queued_ = true;
         call_.wait(visit.lock, [&] { return is_called_ || item_ > pipeline_.failed_item_; });
         std::erase(gate.waiting, this);
         if (!is_called_) return false;
@@ -226,7 +231,7 @@ bool Pipeline::Worker::take_next_item(Variables variables) {
     Visit visit(*this);
     pipeline_.finish_item(*this, now);
     Gate &source = pipeline_.gates_[0];
-    const bool waits = source.inside > 0;
+    const bool waits = source.inside > 0 || has_queued_;
     if (!pipeline_.await_source(*this, visit.lock)) {
         if (is_first_) pipeline_.await_items_before(no_item, visit.lock); // its header may have made what they use
         return false;

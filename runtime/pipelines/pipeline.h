@@ -44,6 +44,7 @@ private:
     void work(Worker &worker);
     void leave_gate(Worker &worker, Time now);
     void admit(Gate &gate);
+    [[nodiscard]] bool are_items_quick() const;
     void offer_source();
     void start_worker();
     bool await_source(Worker &worker, Lock &lock);
@@ -97,6 +98,7 @@ private:
     long item_ = no_item;
     std::optional<std::size_t> gate_; ///< that it is inside
     bool is_called_ = false;          ///< from a list of those that wait
+    bool has_queued_ = false;         ///< with its item, at some gate
     bool is_visiting_ = false, is_to_blame_ = false;
     Time began_, entered_;
     Seconds busy_, held_; ///< with its item so far; waiting for a batch in this stage

@@ -2,6 +2,7 @@
 #include "runtime/text.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace sprat::runtime {
 namespace {
@@ -116,9 +117,12 @@ TableRows stage_rows(const Report::Pipeline &pipeline) {
         const Report::Pipeline::Stage &stage = pipeline.stages[i];
         const double merged =
             static_cast<double>(stage.batched_calls) / static_cast<double>(std::max(stage.launches, 1L));
-        rows.push_back({i == 0 ? "source" : text("stage at line ", stage.line), text(stage.width),
-                        rounded_text(stage.items_per_second), text(rounded_text(100 * stage.busy), "%"),
-                        stage.launches > 0 ? rounded_text(merged) : "", i == pipeline.bottleneck ? "bottleneck" : ""});
+        rows.push_back(
+            {i == 0 ? "source" : text("stage at line ", stage.line), text(stage.width),
+             rounded_text(stage.items_per_second < 1000 ? stage.items_per_second : std::round(stage.items_per_second),
+                          stage.items_per_second < 1000 ? 3 : 15),
+             text(rounded_text(100 * stage.busy, 3), "%"), stage.launches > 0 ? rounded_text(merged) : "",
+             i == pipeline.bottleneck ? "bottleneck" : ""});
     }
     return rows;
 }

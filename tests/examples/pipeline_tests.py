@@ -44,7 +44,8 @@ class PipelineResults(PipelineCase):
     def test_each_writes_what_its_serial_form_does(self):
         for command, given in self.RUNS:
             name = command.split()[0]
-            serial, marks = re.subn(r"\bpipeline (?=for)|\bstage(\(.*?\))? (?={)", "", (SOURCES / f"{name}.sprat").read_text())
+            source = (SOURCES / f"{name}.sprat").read_text()
+            serial, marks = re.subn(r"\bpipeline (?=for)|\bstage(\(.*?\))? (?={)", "", source)
             self.assertEqual(marks, 3)
             (self.folder / "serial.sprat").write_text(serial)
             subprocess.run([self.options.bin.resolve() / "spratc", "--no-cuda", "--no-fusion", f"-I{SOURCES}",
@@ -68,8 +69,8 @@ class PipelineResults(PipelineCase):
             done = self.pipe("lanes", given, status=1)
             self.assertEqual(done.stdout, whole)
             self.assertIn(message, done.stderr)
-        for given, message in [(b"RIFF\n", b"not Y4M"), (b"YUV4MPEG2 W0 H2\n", b"width"), (b"YUV4MPEG2 W2\n", b"height"),
-                               (b"YUV4MPEG2 W2 H2 C420p10\n", b"420p10"), (b"YUV4MPEG2 W2", b"cut off")]:
+        for given, message in [(b"RIFF\n", b"not Y4M"), (b"YUV4MPEG2 W0 H2\n", b"width"), (b"YUV4MPEG2 W2", b"cut"),
+                               (b"YUV4MPEG2 W2 H2 C420p10\n", b"420p10"), (b"YUV4MPEG2 W2\n", b"height")]:
             self.assertIn(message, self.pipe("lanes", given, status=1).stderr)
 
     def test_a_closed_pipe_ends_an_endless_film(self):
@@ -86,7 +87,8 @@ class PipelinesWithFfmpeg(PipelineCase):
             self.skipTest("ffmpeg is not installed")
         script = """set -o pipefail; ffmpeg -v error -f lavfi -i testsrc=size=321x241 -frames:v 20 -pix_fmt yuv420p \\
             -f yuv4mpegpipe - | "$0" | ffmpeg -v error -i - -f rawvideo -pix_fmt gray -"""
-        done = subprocess.run(["bash", "-c", script, self.options.bin.resolve() / "lanes"], capture_output=True, check=True)
+        lanes = self.options.bin.resolve() / "lanes"
+        done = subprocess.run(["bash", "-c", script, lanes], capture_output=True, check=True)
         self.assertEqual(len(done.stdout), 20 * 321 * 241)
 
 
