@@ -240,7 +240,6 @@ private:
         case VariantSyntax: return fail(token, Diagnostic::VariantSyntax, {text(token)});
         case VariantInBlock: return fail(token, Diagnostic::VariantInBlock);
         case PipelineBody: return fail(token, Diagnostic::PipelineBody);
-        case PipelineStream: return fail(token, Diagnostic::PipelineStream, {text(token)});
         case PipelineInKernel: return fail(token, Diagnostic::PipelineInKernel);
         case PipelineJump: return fail(token, Diagnostic::PipelineJump, {text(token)});
         case StageSyntax: return fail(token, Diagnostic::StageSyntax, {text(token)});

@@ -15,13 +15,14 @@ Range head_of_stage(const Tokens &tokens, Index word) {
     return {word, tokens.is(word + 1, "(") ? past(tokens, word + 1) : word + 1};
 }
 
-/// `break` and `continue` are judged on the tree, which shows what they leave.
+/// Those that Clang would refuse in its own words. The rest are judged on the tree.
 void check_jumps(const Tokens &tokens, Range part, Syntax &syntax) {
     std::set<std::string_view> labels;
     for (Index index = part.begin; index < part.end; ++index)
         if (tokens.is(index, Category::Name) && tokens.is(index + 1, ":")) labels.insert(tokens[index].spelling);
     for (Index index = part.begin; index < part.end; ++index) {
-        const bool leaves_by_goto = tokens.is(index, "goto") && !labels.contains(tokens[index + 1].spelling);
+        const bool leaves_by_goto = tokens.is(index, "goto") && tokens.is(index + 1, Category::Name) &&
+                                    !labels.contains(tokens[index + 1].spelling);
         if (leaves_by_goto || tokens.is(index, "return")) syntax.mistakes.push_back({MistakeKind::PipelineJump, index});
     }
 }
@@ -56,9 +57,6 @@ void find_pipeline(const Tokens &tokens, Parser &parser, Index word, Syntax &syn
     const Index open = past(tokens, word + 2), close = tokens.partner(open);
     if (tokens.is(word + 1, "do") || !tokens.is(word + 2, "(") || !tokens.is(open, "{") || close == Tokens::none)
         return syntax.mistakes.push_back({MistakeKind::PipelineBody, word});
-    if (tokens.is(word + 3, "stream") && tokens.is(word + 4, "<"))
-        if (const auto shaped = parser.stream_declaration(word + 3); shaped && !shaped->empty())
-            syntax.mistakes.push_back({MistakeKind::PipelineStream, shaped->front().name});
 
     const auto is_stage = [&](Index index) {
         return starts_stage(tokens, index) && tokens.is_any(index - 1, {"{", "}", ";"});

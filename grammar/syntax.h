@@ -97,8 +97,7 @@ enum class MistakeKind : std::uint8_t {
     TaskBody,
     VariantSyntax,
     VariantInBlock,
-    PipelineBody,   ///< It has no braces
-    PipelineStream, ///< Its header declares one
+    PipelineBody, ///< It has no braces
     PipelineInKernel,
     PipelineJump,
     StageSyntax,

@@ -69,7 +69,10 @@ void Runtime::with_data(const Journal::Visit &visit, const SpratStream &stream, 
         machine_.journal().begin(visit, view);
         work(view);
     } catch (const Error &error) {
-        if (dynamic_cast<const DataLost *>(&error)) window_.take_unreported(); // this tells of it
+        if (dynamic_cast<const DataLost *>(&error)) {
+            const std::optional<Error> cause = window_.take_unreported(); // this tells of it
+            if (cause && window_.is_containing_briefly()) throw Error(*cause);
+        }
         if (std::string_view(error.what()).starts_with(name)) throw;
         throw Error(text(name, ": ", error.what()), {}, error.status);
     }
@@ -275,6 +278,12 @@ long Runtime::call_together(std::span<BatchedCall *const> calls) {
     }
     engine_.flush();
     return launches;
+}
+
+void Runtime::end_pipeline() {
+    const Window::Turn turn = window_.take_turn();
+    if (!window_.end_containing()) return;
+    if (const std::optional<Error> failure = window_.take_unreported()) throw Error(*failure);
 }
 
 void Runtime::sync() {

@@ -52,6 +52,14 @@ public:
     };
     /// Makes calls of several threads, in any order and in few launches, and returns how many.
     long call_together(std::span<BatchedCall *const> calls);
+    /// Between these, a failure ends only its own call, so that earlier items can finish. The second throws any that no
+    /// item has met.
+    void begin_pipeline() { window_.begin_containing(); }
+    void end_pipeline();
+    /// Nothing on a simulated machine, whose clock is not the host's.
+    [[nodiscard]] std::optional<Seconds> real_time() const {
+        return machine_.is_simulated() ? std::nullopt : std::optional(machine_.now());
+    }
     PipelineLog &pipelines() { return pipelines_; }
 
     /// See Window.

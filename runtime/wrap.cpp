@@ -2,6 +2,7 @@
 // Nothing else refers to this object, so a program that is linked without those options leaves it out.
 
 #include "runtime/last_thread.h"
+#include "runtime/pipelines/pipeline.h"
 #include "runtime/process.h"
 
 namespace {
@@ -29,6 +30,7 @@ int __wrap_main(int count, char **arguments, char **environment) {
 }
 
 [[noreturn]] void __wrap_exit(int status) {
+    sprat::runtime::Pipeline::finish_earlier_items();
     sprat::runtime::process::prepare_for_exit();
     __real_exit(status);
 }

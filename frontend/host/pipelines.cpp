@@ -23,22 +23,24 @@ CallExpr *call_within(Stmt *whole, llvm::StringRef function) {
     return nullptr;
 }
 
-/// The name of the variable that a statement assigns, or whose member it does.
+/// The variable that `place` is, or is a member of.
+const DeclRefExpr *variable_of(const Expr *place) {
+    const auto *member = dyn_cast<MemberExpr>(place->IgnoreParens());
+    return member && !member->isArrow() ? variable_of(member->getBase()) : dyn_cast<DeclRefExpr>(place->IgnoreParens());
+}
+
 const DeclRefExpr *assigned_by(const Stmt &statement) {
-    const Expr *target = nullptr;
     if (const auto *binary = dyn_cast<BinaryOperator>(&statement); binary && binary->isAssignmentOp())
-        target = binary->getLHS()->IgnoreParens();
-    if (const auto *unary = dyn_cast<UnaryOperator>(&statement); unary && unary->isIncrementDecrementOp())
-        target = unary->getSubExpr()->IgnoreParens();
-    for (const MemberExpr *member = nullptr; (member = dyn_cast_or_null<MemberExpr>(target)) && !member->isArrow();)
-        target = member->getBase()->IgnoreParens();
-    return dyn_cast_or_null<DeclRefExpr>(target);
+        return variable_of(binary->getLHS());
+    const auto *unary = dyn_cast<UnaryOperator>(&statement);
+    return unary && unary->isIncrementDecrementOp() ? variable_of(unary->getSubExpr()) : nullptr;
 }
 
 /// Visits the parts of a pipeline in order.
 class Checker {
 public:
-    Checker(Diagnostics &diagnostics, const CapturedDecl &loop) : diagnostics_(diagnostics), loop_(loop) {}
+    Checker(Context &context, const CapturedDecl &loop)
+        : names_(context.names), diagnostics_(context.diagnostics), loop_(loop) {}
 
     void begin_stage(bool is_wide) {
         ++part_;
@@ -51,12 +53,21 @@ public:
     }
 
     void finish() {
+        for (const auto &[jump, part] : gotos_)
+            if (labels_.lookup(jump->getLabel()) != part)
+                diagnostics_.report(jump->getBeginLoc(), Diagnostic::PipelineJump, {"goto"});
         for (const auto &[variable, uses] : shared_) {
             const auto assignment = llvm::find_if(uses, [](const Use &use) { return use.assigns; });
-            if (assignment == uses.end()) continue;
+            const Arguments name{variable->getNameAsString()};
+            if (variable->getTLSKind() != VarDecl::TLS_None)
+                diagnostics_.report(uses.front().at, Diagnostic::ThreadLocalInPipeline, name);
+            if (assignment == uses.end()) {
+                if (lent_.contains(variable) && uses.back().part > 0)
+                    diagnostics_.report(uses.back().at, Diagnostic::SharedByAddress, name);
+                continue;
+            }
             const auto wide = llvm::find_if(uses, [](const Use &use) { return use.assigns && use.is_wide; });
             const auto other = llvm::find_if(uses, [&](const Use &use) { return use.part != assignment->part; });
-            const Arguments name{variable->getNameAsString()};
             if (wide != uses.end())
                 diagnostics_.report(wide->at, Diagnostic::SharedInWideStage, name);
             else if (other != uses.end() && diagnostics_.report(other->at, Diagnostic::SharedAcrossParts, name))
@@ -75,6 +86,8 @@ private:
         if (isa<ContinueStmt>(statement) || (isa<BreakStmt>(statement) && !is_in_switch))
             diagnostics_.report(statement.getBeginLoc(), Diagnostic::PipelineJump,
                                 {isa<BreakStmt>(statement) ? "break" : "continue"});
+        if (const auto *loop = dyn_cast<ForStmt>(&statement); loop && loop->getInit())
+            check_jumps(*loop->getInit(), is_in_switch);
         if (isa<ForStmt, WhileStmt, DoStmt>(statement)) return;
         for (const Stmt *part : statement.children())
             if (part) check_jumps(*part, is_in_switch || isa<SwitchStmt>(statement));
@@ -83,8 +96,25 @@ private:
     void note_uses(const Stmt &statement) {
         if (const DeclRefExpr *target = assigned_by(statement)) note_use(*target, true);
         if (const auto *name = dyn_cast<DeclRefExpr>(&statement)) note_use(*name, false);
+        if (const auto *call = dyn_cast<CallExpr>(&statement)) note_addresses(*call);
+        if (const auto *label = dyn_cast<LabelStmt>(&statement)) labels_[label->getDecl()] = part_;
+        if (const auto *jump = dyn_cast<GotoStmt>(&statement)) gotos_.emplace_back(jump, part_);
         if (!isa<UnaryExprOrTypeTraitExpr>(statement))
             for_each_part(statement, [this](const Stmt &part) { note_uses(part); });
+    }
+
+    /// A kernel is given an address only for a result.
+    void note_addresses(const CallExpr &call) {
+        const FunctionDecl *callee = call.getDirectCallee();
+        for (const Expr *argument : call.arguments()) {
+            const auto *address = dyn_cast<UnaryOperator>(argument->IgnoreParenImpCasts());
+            const DeclRefExpr *name =
+                address && address->getOpcode() == UO_AddrOf ? variable_of(address->getSubExpr()) : nullptr;
+            if (name && callee && names_.is_kernel(callee))
+                note_use(*name, true);
+            else if (name && part_ == 0 && name->getType()->isArithmeticType() && !name->getType().isConstQualified())
+                lent_.insert(cast<ValueDecl>(name->getDecl()->getCanonicalDecl()));
+        }
     }
 
     void note_use(const DeclRefExpr &name, bool assigns) {
@@ -93,12 +123,32 @@ private:
         shared_[variable->getCanonicalDecl()].push_back({name.getLocation(), part_, is_wide_, assigns});
     }
 
+    const Names &names_;
     Diagnostics &diagnostics_;
     const CapturedDecl &loop_;
     int part_ = 0;
     bool is_wide_ = false;
+    llvm::DenseMap<const LabelDecl *, int> labels_; ///< and their parts
+    std::vector<std::pair<const GotoStmt *, int>> gotos_;
+    llvm::DenseSet<const ValueDecl *> lent_; ///< numbers whose addresses the source takes
     llvm::MapVector<const VarDecl *, std::vector<Use>> shared_;
 };
+
+/// Such as past the making of a stream. Clang does so only for functions.
+void check_scopes_of_jumps(Sema &sema, CapturedStmt &pipeline) {
+    if (sema.getDiagnostics().hasErrorOccurred()) return;
+    sema.PushFunctionScope();
+    sema.DiagnoseInvalidJumps(pipeline.getCapturedStmt());
+    sema.PopFunctionScopeInfo();
+}
+
+const VarDecl *find_uncopyable(const DeclStmt &declared) {
+    for (const Decl *declaration : declared.decls())
+        if (const auto *variable = dyn_cast<VarDecl>(declaration);
+            variable && (variable->getType()->isVariablyModifiedType() || variable->hasAttr<CleanupAttr>()))
+            return variable;
+    return nullptr;
+}
 
 /// Makes the arguments of `call` those among `declared` that each worker has for itself.
 void pass_variables(Context &context, const DeclStmt *declared, CallExpr &call) {
@@ -125,9 +175,12 @@ void lower_pipeline(Context &context, CapturedStmt &pipeline) {
     CallExpr *next = body && body->size() == 2 ? call_within(body->body_back(), "sprat_pipeline_next") : nullptr;
     if (!next) return;
     const auto *declared = counted ? dyn_cast_or_null<DeclStmt>(counted->getInit()) : nullptr;
+    if (const VarDecl *variable = declared ? find_uncopyable(*declared) : nullptr)
+        return void(context.diagnostics.report(variable->getLocation(), Diagnostic::PipelineVariable));
+    check_scopes_of_jumps(context.sema, pipeline);
     pass_variables(context, declared, *next);
 
-    Checker checker(context.diagnostics, *pipeline.getCapturedDecl());
+    Checker checker(context, *pipeline.getCapturedDecl());
     for (const Stmt *part : loop->children())
         if (part && part != body) checker.visit(*part);
     for (Stmt *statement : body->body_front()->children()) {

@@ -44,6 +44,7 @@ void PipelineLog::add(const PipelineTally &run) {
     for (std::size_t i = 0; i < run.stages.size(); ++i) {
         sum->stages[i].busy += run.stages[i].busy;
         sum->stages[i].batched_calls += run.stages[i].batched_calls;
+        for (const History::Span &span : run.stages[i].spans.items()) sum->stages[i].spans.add(span);
         sum->stages[i].launches += run.stages[i].launches;
     }
 }
@@ -58,6 +59,8 @@ std::vector<Report::Pipeline> PipelineLog::entries() {
             const double each = std::max(stage.busy.value(), 1e-9) / static_cast<double>(stage.width);
             pipeline.stages.push_back({stage.line, stage.width, static_cast<double>(tally.items) / each,
                                        each / std::max(pipeline.seconds, each), stage.batched_calls, stage.launches});
+            for (const History::Span &span : stage.spans.items())
+                pipeline.stages.back().spans.push_back({span.start, span.end, span.busy});
         }
         pipeline.bottleneck =
             std::ranges::max_element(pipeline.stages, {}, &Report::Pipeline::Stage::busy) - pipeline.stages.begin();

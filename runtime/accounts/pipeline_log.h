@@ -1,6 +1,7 @@
 #pragma once
 
 #include "energy/units.h"
+#include "runtime/accounts/history.h"
 #include "runtime/reporting/report.h"
 
 #include <map>
@@ -29,6 +30,7 @@ struct PipelineTally {
         long width = 1;
         energy::Seconds busy;
         long batched_calls = 0, launches = 0;
+        Condensed<History::Span> spans{512};
     };
 
     std::string file;

@@ -79,7 +79,7 @@ void Window::advance(const std::function<bool()> &stop) {
 void Window::note_failure(const Operation &operation, const Error &error) {
     const Error named =
         error.site.sprat_file ? error : Error(text(operation.name, ": ", error.what()), operation.site, error.status);
-    if (!contains_) {
+    if (!contains_ && containing_ == 0) {
         failure_ = named;
         failed_ = true;
         return;

@@ -74,6 +74,11 @@ public:
     /// From now on a failure ends only its own call. If the caller is waiting it is told. What the call was to write
     /// is lost, which is an Error for whatever reads that.
     void contain_failures() { contains_ = true; }
+    /// Likewise, but only until `end_containing`, which needs the turn and returns whether failures stop the window
+    /// again.
+    void begin_containing() { ++containing_; }
+    bool end_containing() { return --containing_ == 0 && !contains_; }
+    [[nodiscard]] bool is_containing_briefly() const { return containing_ > 0 && !contains_; }
     /// With the turn: the first failure that no caller waited for, since this was last asked.
     std::optional<Error> take_unreported() { return std::exchange(unreported_, std::nullopt); }
 
@@ -112,6 +117,8 @@ private:
     Runner runner_;
     const bool timed_;
     std::atomic<bool> immediate_ = false, contains_ = false;
+
+    std::atomic<int> containing_ = 0;
 
     std::mutex submit_mutex_, turn_mutex_;
     std::array<Operation, capacity> ring_;

@@ -40,7 +40,7 @@ SpratStatus attempt_alone(const char *call, const auto &work) {
     }
 }
 
-SpratStatus attempt(const char *call, const auto &work) {
+SpratStatus for_caller(const char *call, const auto &work) {
     return attempt_alone(call, [&] { work(process::runtime(call), call); });
 }
 
@@ -52,7 +52,7 @@ template <class T> T *required(T *pointer, const char *call, const char *what) {
 /// Stores the handle that `work` returns.
 SpratStatus attempt_making(const char *call, SpratStream *handle, const auto &work) {
     if (handle) *handle = {};
-    return attempt(call, [&](Runtime &runtime, const char *) {
+    return for_caller(call, [&](Runtime &runtime, const char *) {
         SpratStream &place = *required(handle, call, "the handle");
         place = work(runtime, call);
     });
@@ -112,43 +112,43 @@ SpratStatus own_spratWrapConst(SpratStream *stream, SpratType type, const void *
 }
 
 SpratStatus own_spratFree(SpratStream stream) {
-    return attempt("spratFree", [&](Runtime &runtime, const char *) { runtime.free(callers_site, stream); });
+    return for_caller("spratFree", [&](Runtime &runtime, const char *) { runtime.free(callers_site, stream); });
 }
 
 SpratStatus own_spratRead(SpratStream stream, const void *memory, long bytes) {
-    return attempt("spratRead", [&](Runtime &runtime, const char *call) {
+    return for_caller("spratRead", [&](Runtime &runtime, const char *call) {
         runtime.read(stream, memory, byte_count(call, bytes), callers_site);
     });
 }
 
 SpratStatus own_spratWrite(SpratStream stream, void *memory, long bytes) {
-    return attempt("spratWrite", [&](Runtime &runtime, const char *call) {
+    return for_caller("spratWrite", [&](Runtime &runtime, const char *call) {
         runtime.write(stream, memory, byte_count(call, bytes), callers_site);
     });
 }
 
 SpratStatus own_spratGet(SpratStream stream, int rank, const long *indices, void *value) {
-    return attempt("spratGet", [&](Runtime &runtime, const char *call) {
+    return for_caller("spratGet", [&](Runtime &runtime, const char *call) {
         runtime.get(stream, numbers(call, rank, indices, "the indices"), required(value, call, "the value"),
                     callers_site);
     });
 }
 
 SpratStatus own_spratSet(SpratStream stream, int rank, const long *indices, const void *value) {
-    return attempt("spratSet", [&](Runtime &runtime, const char *call) {
+    return for_caller("spratSet", [&](Runtime &runtime, const char *call) {
         runtime.set(stream, numbers(call, rank, indices, "the indices"), required(value, call, "the value"),
                     callers_site);
     });
 }
 
 SpratStatus own_spratFill(SpratStream stream, const void *value) {
-    return attempt("spratFill", [&](Runtime &runtime, const char *call) {
+    return for_caller("spratFill", [&](Runtime &runtime, const char *call) {
         runtime.fill(callers_site, stream, required(value, call, "the value"));
     });
 }
 
 SpratStatus own_spratCopy(SpratStream to, SpratStream from) {
-    return attempt("spratCopy", [&](Runtime &runtime, const char *) { runtime.copy(callers_site, to, from); });
+    return for_caller("spratCopy", [&](Runtime &runtime, const char *) { runtime.copy(callers_site, to, from); });
 }
 
 SpratStatus own_spratView(SpratStream *view, SpratStream stream, int rank, const long *starts, const long *counts) {
@@ -173,14 +173,14 @@ SpratStatus own_spratReshape(SpratStream *reshaped, SpratStream stream, int rank
 }
 
 SpratStatus own_spratShape(SpratStream stream, SpratShape *shape) {
-    return attempt("spratShape", [&](Runtime &runtime, const char *call) {
+    return for_caller("spratShape", [&](Runtime &runtime, const char *call) {
         *required(shape, call, "the shape") = runtime.shape(stream, call);
     });
 }
 
 SpratStatus own_spratSync() {
     if (!process::running && !process::is_forked_child()) return SPRAT_OK;
-    return attempt("spratSync", [](Runtime &runtime, const char *) { runtime.sync(); });
+    return for_caller("spratSync", [](Runtime &runtime, const char *) { runtime.sync(); });
 }
 
 SpratStatus own_spratSetPolicy(const char *policy) {
@@ -201,7 +201,7 @@ SpratStatus own_spratSetObjective(const char *objective) {
 
 SpratStatus own_spratReport(SpratReportForm form, const char **text) {
     if (text) *text = "";
-    return attempt("spratReport", [&](Runtime &runtime, const char *call) {
+    return for_caller("spratReport", [&](Runtime &runtime, const char *call) {
         const char *&place = *required(text, call, "the text");
         const DefaultFloatingPoint environment;
         const Report report = runtime.report_so_far();
@@ -217,7 +217,7 @@ SpratStatus own_spratPrepareForExit() {
 
 int own_sprat_call_for_caller(const SpratKernel *kernel, const SpratOperand *operands) {
     const bool is_readable = kernel->abi_version == SPRAT_ABI_VERSION;
-    return attempt(is_readable ? kernel->name : "a kernel call", [&](Runtime &runtime, const char *call) {
+    return for_caller(is_readable ? kernel->name : "a kernel call", [&](Runtime &runtime, const char *call) {
         std::vector<SpratArgument> arguments(is_readable ? kernel->parameter_count : 0);
         for (std::size_t i = 0; i < arguments.size(); ++i) {
             const auto [stream, host] = required(operands, call, "the operands")[i];

@@ -2,8 +2,6 @@
 
 #include "runtime/entries/attempt.h"
 
-#include <unistd.h>
-
 namespace {
 
 using namespace sprat::runtime;
@@ -12,6 +10,13 @@ thread_local constinit Pipeline *described = nullptr;
 
 Pipeline::Variables listed(int count, const SpratVariable *variables) {
     return {variables, static_cast<std::size_t>(count)};
+}
+
+void run_unguarded(Pipeline &pipeline, void (*loop)(void *), void *captured) {
+    attempt({}, "pipeline", [](Runtime &runtime) { runtime.begin_pipeline(); });
+    pipeline.run([&] { loop(captured); });
+    const KeepErrno keep;
+    attempt({}, "pipeline", [](Runtime &runtime) { runtime.end_pipeline(); });
 }
 
 /// In a library's function each worker has a guard, and the first item to fail speaks for them all.
@@ -29,6 +34,7 @@ bool run_guarded(Pipeline &pipeline, void (*loop)(void *), void *captured) {
 } // namespace
 
 void own_sprat_pipeline_describe(SpratSite site, int count, const SpratStage *stages) {
+    const KeepErrno keep;
     described = attempt(site, "pipeline", [&](Runtime &runtime) {
         return new Pipeline(runtime, site, {stages, static_cast<std::size_t>(count)});
     });
@@ -38,7 +44,7 @@ void own_sprat_pipeline_run(void (*loop)(void *), void *captured) {
     std::unique_ptr<Pipeline> pipeline(std::exchange(described, nullptr));
     if (!pipeline) return;
     Guard *guard = Guard::innermost();
-    if (!guard) return pipeline->run([&] { loop(captured); });
+    if (!guard) return run_unguarded(*pipeline, loop, captured);
     if (run_guarded(*pipeline, loop, captured)) return;
     pipeline.reset();
     guard->abandon();
@@ -49,8 +55,7 @@ int own_sprat_pipeline_is_first() { return Pipeline::worker()->is_first(); }
 void own_sprat_pipeline_stage(int count, const SpratVariable *variables) {
     if (Pipeline::worker()->enter_stage(listed(count, variables))) return;
     if (Guard *guard = Guard::innermost()) guard->abandon();
-    static_cast<void>(Pipeline::worker()->fail());
-    for (;;) pause(); // the item that failed ends the process
+    Pipeline::finish_earlier_items(); // one of which ends the process
 }
 
 int own_sprat_pipeline_next(int count, const SpratVariable *variables) {

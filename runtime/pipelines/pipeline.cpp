@@ -13,9 +13,9 @@ constexpr long most_pipeline_workers = 1024;
 constexpr Seconds worth_a_thread(1e-5);
 constexpr std::chrono::milliseconds onlookers_wait{1};
 
-using WallClock = std::chrono::steady_clock;
+using Steady = std::chrono::steady_clock;
 
-Seconds time_between(WallClock::time_point start, WallClock::time_point end) {
+Seconds time_between(Steady::time_point start, Steady::time_point end) {
     return Seconds(std::chrono::duration<double>(end - start).count());
 }
 
@@ -29,21 +29,19 @@ struct LastWord {
 /// Holds the pipeline's lock, and says so to a signal handler that exits.
 class Pipeline::Worker::Visit {
 public:
-    explicit Visit(Worker &worker) : worker_(worker), lock(worker.pipeline_.mutex_, std::defer_lock) {
-        worker_.is_visiting_ = true;
+    explicit Visit(Worker &worker) : lock(worker.pipeline_.mutex_, std::defer_lock) {
+        is_under_way = true;
         lock.lock();
     }
     Visit(const Visit &) = delete;
     Visit &operator=(const Visit &) = delete;
     ~Visit() {
         lock.unlock();
-        worker_.is_visiting_ = false;
+        is_under_way = false;
     }
 
-private:
-    Worker &worker_;
-
-public:
+    static inline thread_local constinit bool is_under_way = false;
+    KeepErrno kept_errno;
     Lock lock;
 };
 
@@ -57,10 +55,9 @@ Pipeline::Pipeline(Runtime &runtime, SpratSite site, std::span<const SpratStage>
         const auto within_limit = [](long count) { return std::min(count, most_pipeline_workers / 2); };
         Gate &gate = gates_.emplace_back();
         gate.width = within_limit(within_limit(picks ? runtime.settings().threads : replicate) * within_limit(batch));
-        gate.is_ordered = gate.width == 1;
         if (batch > 1) gate.convoy = std::make_unique<Convoy>(runtime, within_limit(batch));
         has_batches_ = has_batches_ || batch > 1;
-        most_workers_ += gate.is_ordered ? 1 : 2 * gate.width; // those that overtake need room to wait
+        most_workers_ += gate.width == 1 ? 1 : 2 * gate.width; // those that overtake need room to wait
         tally_.stages.push_back({line, gate.width});
     }
     most_workers_ = std::min(most_workers_, most_pipeline_workers);
@@ -69,18 +66,20 @@ Pipeline::Pipeline(Runtime &runtime, SpratSite site, std::span<const SpratStage>
 void Pipeline::run(const std::function<void()> &serve) {
     serve_ = &serve;
     pthread_sigmask(SIG_SETMASK, nullptr, &signals_);
-    const Time start = WallClock::now();
+    start_ = Steady::now();
+    if (runtime_.settings().explains()) start_in_run_ = runtime_.real_time();
     Worker &first = workers_.emplace_back(*this);
     first.is_first_ = true;
     first.item_ = 0;
     first.gate_ = 0;
-    first.entered_ = start;
+    first.entered_ = start_;
     gates_[0].inside = 1;
     work(first);
     for (Worker &worker : workers_) worker.thread_.join(); // none starts once the source has closed
 
+    const KeepErrno restore{source_errno_};
     if (!runtime_.settings().explains()) return;
-    tally_.time = time_between(start, WallClock::now());
+    tally_.time = time_between(start_, Steady::now());
     for (std::size_t i = 0; i < gates_.size(); ++i)
         if (gates_[i].convoy) gates_[i].convoy->count(tally_.stages[i]);
     runtime_.pipelines().add(tally_);
@@ -93,9 +92,10 @@ void Pipeline::work(Worker &worker) {
 }
 
 void Pipeline::finish_earlier_items() {
-    if (!current_ || current_->is_visiting_ || process::InCall::active || process::is_forked_child()) return;
-    if (current_->fail()) return;
-    for (;;) pause(); // the earlier item ends the process
+    if (Worker::Visit::is_under_way || process::InCall::active || InVariant::active || process::is_forked_child())
+        return;
+    for (Worker *worker = current_; worker; worker = worker->pipeline_.outer_)
+        while (!worker->fail()) pause(); // an earlier item ends the process
 }
 
 // ---- With the lock ----
@@ -107,6 +107,13 @@ void Pipeline::leave_gate(Worker &worker, Time now) {
     tally_.stages[index].busy += busy;
     worker.busy_ = index == 0 ? Seconds() : worker.busy_ + busy;
     Gate &gate = gates_[index];
+    if (start_in_run_) {
+        const auto in_run = [&](Time time) { return (*start_in_run_ + time_between(start_, time)).value(); };
+        const Time from = std::max(worker.entered_, gate.drawn_until);
+        gate.drawn_until = std::max(from, now);
+        tally_.stages[index].spans.add(
+            {in_run(from), in_run(gate.drawn_until), busy.value() / static_cast<double>(gate.width)});
+    }
     --gate.inside;
     ++gate.passed;
     admit(gate);
@@ -116,7 +123,7 @@ void Pipeline::admit(Gate &gate) {
     if (gate.waiting.empty() || gate.inside == gate.width) return;
     const auto first = std::ranges::min_element(gate.waiting, {}, &Worker::item_);
     Worker &worker = **first;
-    if (worker.item_ > failed_item_ || (gate.is_ordered && worker.item_ != gate.passed)) return;
+    if (worker.item_ > failed_item_ || (gate.width == 1 && worker.item_ != gate.passed)) return;
     gate.waiting.erase(first);
     ++gate.inside;
     worker.is_called_ = true;
@@ -145,26 +152,31 @@ void Pipeline::start_worker() {
     if (!has_started) most_workers_ = 0;
 }
 
-bool Pipeline::await_source(Worker &worker, Lock &lock) {
-    Gate &source = gates_[0];
+/// Watches until items stop passing the source, and returns whether that is free.
+bool Pipeline::look_on(Worker &worker, Lock &lock) {
+    const Gate &source = gates_[0];
     const auto is_called = [&] { return worker.is_called_ || has_ended_; };
+    has_onlooker_ = true;
+    for (long seen = -1; seen != source.passed && !is_called();) {
+        seen = source.passed;
+        worker.call_.wait_for(lock, onlookers_wait, is_called);
+    }
+    has_onlooker_ = false;
+    return source.inside == 0;
+}
+
+bool Pipeline::await_source(Worker &worker, Lock &lock) {
+    const Gate &source = gates_[0];
     // Workers that queue behind each other with quick items would go on waking each other for ever.
-    bool steps_back = std::exchange(worker.has_queued_, false) && are_items_quick() && source.passed > tally_.items;
-    while (!has_ended_ && (std::exchange(steps_back, false) || source.inside > 0)) {
+    bool steps_back = worker.has_queued_ && are_items_quick() && source.passed > tally_.items;
+    worker.has_queued_ = false;
+    for (; !has_ended_ && (steps_back || source.inside > 0); steps_back = false) {
         worker.is_called_ = false;
         idle_.push_back(&worker);
-        if (!std::exchange(has_onlooker_, true)) {
-            for (long seen = -1; seen != source.passed && !is_called();) {
-                seen = source.passed;
-                worker.call_.wait_for(lock, onlookers_wait, is_called);
-            }
-            has_onlooker_ = false;
-            if (source.inside == 0) {
-                std::erase(idle_, &worker);
-                break;
-            }
-        }
-        worker.call_.wait(lock, is_called);
+        if (!has_onlooker_ && look_on(worker, lock))
+            std::erase(idle_, &worker);
+        else
+            worker.call_.wait(lock, [&] { return worker.is_called_ || has_ended_; });
     }
     return !has_ended_;
 }
@@ -194,7 +206,7 @@ void Pipeline::await_items_before(long item, Lock &lock) {
 // ---- What a worker does ----
 
 bool Pipeline::Worker::enter_stage(Variables variables) {
-    Time now = WallClock::now();
+    Time now = Steady::now();
     Visit visit(*this);
     const std::size_t next = gate_.value_or(0) + 1;
     pipeline_.leave_gate(*this, now);
@@ -204,6 +216,7 @@ bool Pipeline::Worker::enter_stage(Variables variables) {
             const auto *bytes = static_cast<const std::byte *>(address);
             pipeline_.variables_.insert(pipeline_.variables_.end(), bytes, bytes + size);
         }
+        pipeline_.source_errno_ = visit.kept_errno.value;
         began_ = now;
         pipeline_.offer_source();
     }
@@ -217,7 +230,7 @@ bool Pipeline::Worker::enter_stage(Variables variables) {
         call_.wait(visit.lock, [&] { return is_called_ || item_ > pipeline_.failed_item_; });
         std::erase(gate.waiting, this);
         if (!is_called_) return false;
-        now = WallClock::now();
+        now = Steady::now();
     }
     gate_ = next;
     entered_ = now;
@@ -227,7 +240,7 @@ bool Pipeline::Worker::enter_stage(Variables variables) {
 
 bool Pipeline::Worker::take_next_item(Variables variables) {
     if (gate_ == 0) return true; // there are no stages
-    Time now = WallClock::now();
+    Time now = Steady::now();
     Visit visit(*this);
     pipeline_.finish_item(*this, now);
     Gate &source = pipeline_.gates_[0];
@@ -236,10 +249,11 @@ bool Pipeline::Worker::take_next_item(Variables variables) {
         if (is_first_) pipeline_.await_items_before(no_item, visit.lock); // its header may have made what they use
         return false;
     }
+    visit.kept_errno.value = pipeline_.source_errno_;
     source.inside = 1;
     item_ = source.passed;
     gate_ = 0;
-    entered_ = waits ? WallClock::now() : now;
+    entered_ = waits ? Steady::now() : now;
     const std::byte *saved = pipeline_.variables_.data();
     for (const auto &[address, size] : variables) {
         std::memcpy(address, saved, size);
@@ -250,7 +264,8 @@ bool Pipeline::Worker::take_next_item(Variables variables) {
 
 void Pipeline::Worker::end_input() {
     Visit visit(*this);
-    pipeline_.leave_gate(*this, WallClock::now());
+    pipeline_.leave_gate(*this, Steady::now());
+    pipeline_.source_errno_ = visit.kept_errno.value;
     item_ = no_item;
     pipeline_.close_source();
     pipeline_.item_ended_.notify_all();
@@ -261,7 +276,7 @@ bool Pipeline::Worker::fail() {
     Visit visit(*this);
     if (item_ == no_item) return is_to_blame_;
     pipeline_.failed_item_ = std::min(pipeline_.failed_item_, item_);
-    pipeline_.leave_gate(*this, WallClock::now());
+    pipeline_.leave_gate(*this, Steady::now());
     pipeline_.close_source();
     pipeline_.await_items_before(item_, visit.lock);
     is_to_blame_ = std::exchange(item_, no_item) == pipeline_.failed_item_;

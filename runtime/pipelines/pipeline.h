@@ -2,10 +2,17 @@
 
 #include "runtime/pipelines/convoy.h"
 
+#include <cerrno>
 #include <csignal>
 #include <deque>
 
 namespace sprat::runtime {
+
+/// The program's own, which the runtime's system calls would change.
+struct KeepErrno {
+    ~KeepErrno() { errno = value; }
+    int value = errno;
+};
 
 /// One run of a `pipeline` loop; see abi.h.
 ///
@@ -35,8 +42,8 @@ private:
 
     struct Gate {
         long width = 1;
-        bool is_ordered = true;
         long inside = 0, passed = 0;
+        Time drawn_until; ///< the end of its latest span in the timeline
         std::vector<Worker *> waiting;
         std::unique_ptr<Convoy> convoy; ///< of a batched stage
     };
@@ -47,6 +54,7 @@ private:
     [[nodiscard]] bool are_items_quick() const;
     void offer_source();
     void start_worker();
+    bool look_on(Worker &worker, Lock &lock);
     bool await_source(Worker &worker, Lock &lock);
     void finish_item(Worker &worker, Time now);
     void close_source();
@@ -55,7 +63,10 @@ private:
     static inline thread_local constinit Worker *current_ = nullptr;
 
     Runtime &runtime_;
-    std::vector<Gate> gates_; ///< the first is the source's
+    Worker *outer_ = current_; ///< whose item runs this loop
+    Time start_;
+    std::optional<Seconds> start_in_run_; ///< set if the stages are to be in the timeline
+    std::vector<Gate> gates_;             ///< the first is the source's
     long most_workers_ = 1;
     bool has_batches_ = false;
     const std::function<void()> *serve_ = nullptr;
@@ -70,6 +81,7 @@ private:
     long failed_item_ = no_item; ///< the first. No later one enters another stage
     Seconds usual_item_;         ///< its time in the stages
     std::vector<std::byte> variables_;
+    int source_errno_ = 0; ///< follows the source, like them
     PipelineTally tally_;
 };
 
@@ -99,7 +111,7 @@ private:
     std::optional<std::size_t> gate_; ///< that it is inside
     bool is_called_ = false;          ///< from a list of those that wait
     bool has_queued_ = false;         ///< with its item, at some gate
-    bool is_visiting_ = false, is_to_blame_ = false;
+    bool is_to_blame_ = false;
     Time began_, entered_;
     Seconds busy_, held_; ///< with its item so far; waiting for a batch in this stage
     std::condition_variable call_;

@@ -66,6 +66,7 @@ struct Report {
             long width = 1;
             double items_per_second = 0, busy = 0;
             long batched_calls = 0, launches = 0;
+            std::vector<std::array<double, 3>> spans; ///< start, end, and busy time over the width
         };
         std::string file;
         int line = 0;
@@ -147,6 +148,7 @@ std::string basis_of(const Report &report);
 std::string reason_for(const Report &report, const Report::Switch &move);
 std::string fusion_text(const Report::Fusion &fusion);
 std::string pipeline_text(const Report::Pipeline &pipeline);
+std::string stage_name(const Report::Pipeline &pipeline, const Report::Pipeline::Stage &stage);
 /// A heading, and a row for each stage.
 std::vector<std::vector<std::string>> stage_rows(const Report::Pipeline &pipeline);
 /// A warning if the models miss the cost of the run itself by much, and otherwise nothing.

@@ -93,6 +93,7 @@ std::string item_json(const Report::Pipeline &pipeline) {
         JsonObject object;
         object.add("line", long{stage.line}).add("width", stage.width).add("items_per_second", stage.items_per_second);
         object.add("busy", stage.busy).add("batched_calls", stage.batched_calls).add("launches", stage.launches);
+        object.json("spans", points_json(stage.spans));
         stages += (stages.empty() ? "\n    " : ",\n    ") + object.close();
     }
     JsonObject object;

@@ -111,6 +111,10 @@ std::string pipeline_text(const Report::Pipeline &pipeline) {
                 seconds_text(pipeline.median_latency), " (median), ", seconds_text(pipeline.worst_latency), " (worst)");
 }
 
+std::string stage_name(const Report::Pipeline &pipeline, const Report::Pipeline::Stage &stage) {
+    return text(&stage == pipeline.stages.data() ? "source" : "stage", " at line ", stage.line);
+}
+
 TableRows stage_rows(const Report::Pipeline &pipeline) {
     TableRows rows{{"part", "at once", "items/s", "busy", "calls/launch", ""}};
     for (long i = 0; i < std::ssize(pipeline.stages); ++i) {
@@ -118,7 +122,7 @@ TableRows stage_rows(const Report::Pipeline &pipeline) {
         const double merged =
             static_cast<double>(stage.batched_calls) / static_cast<double>(std::max(stage.launches, 1L));
         rows.push_back(
-            {i == 0 ? "source" : text("stage at line ", stage.line), text(stage.width),
+            {stage_name(pipeline, stage), text(stage.width),
              rounded_text(stage.items_per_second < 1000 ? stage.items_per_second : std::round(stage.items_per_second),
                           stage.items_per_second < 1000 ? 3 : 15),
              text(rounded_text(100 * stage.busy, 3), "%"), stage.launches > 0 ? rounded_text(merged) : "",

@@ -56,6 +56,22 @@ public:
         }
     }
 
+    void add_stages() {
+        long process = std::ssize(report_.devices), thread = 100'000'000;
+        for (const Report::Pipeline &pipeline : report_.pipelines) {
+            name("process_name", ++process, 0, text("pipeline at ", pipeline.file, ":", pipeline.line));
+            for (const Report::Pipeline::Stage &stage : pipeline.stages) {
+                name("thread_name", process, ++thread, stage_name(pipeline, stage));
+                for (const auto &[start, end, busy] : stage.spans)
+                    add(event("X", stage_name(pipeline, stage), process, thread)
+                            .add("cat", std::string("stages"))
+                            .add("ts", microseconds(nanoseconds(start)))
+                            .add("dur", microseconds(nanoseconds(end) - nanoseconds(start)))
+                            .json("args", JsonObject().add("busy_seconds", busy).close()));
+            }
+        }
+    }
+
     void add_differences() {
         const char *title = report_.objective == "time" ? "saving (s)" : "saving (J)";
         for (const Report::Difference &difference : report_.differences)
@@ -103,6 +119,7 @@ std::string to_trace(const Report &report) {
     for (const Report::Device &device : report.devices)
         trace.name("process_name", ++process, 0, device.name + (report.simulated ? " (simulated)" : ""));
     trace.add_spans();
+    trace.add_stages();
     trace.add_differences();
     trace.add_switches();
 

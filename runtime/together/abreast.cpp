@@ -13,9 +13,20 @@ bool Abreast::run(std::span<Operation> calls) {
     gather(calls, device);
     if (group_.size() < 2) return false;
 
-    const Storage::Untidy untidy(storage_);
-    prepare(device);
-    if (group_.empty()) return false;
+    {
+        const Storage::Untidy untidy(storage_);
+        prepare(device);
+        if (group_.empty()) return false;
+        launch(device);
+    }
+    for (const Operation *call : group_)
+        for (const Argument &argument : call->arguments)
+            if (argument.has_data()) storage_.simplify(*argument.stream, device);
+    return true;
+}
+
+void Abreast::launch(int device) {
+    Operation &first = *group_.front();
     Bill bill(runner_.item_for(first));
     long lengths = 0;
     std::vector<const SpratDomain *> launches;
@@ -39,7 +50,6 @@ bool Abreast::run(std::span<Operation> calls) {
         runner_.note_done(call, device);
         placement_.after_call(call, *call.record, device, call.length, launchers_[i].operands());
     }
-    return true;
 }
 
 void Abreast::gather(std::span<Operation> calls, int device) {

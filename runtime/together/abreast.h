@@ -25,6 +25,7 @@ public:
 private:
     void gather(std::span<Operation> calls, int device);
     void prepare(int device);
+    void launch(int device);
 
     Machine &machine_;
     Storage &storage_;

@@ -49,7 +49,9 @@ class Pipelines(Case):
     def test_the_report_names_the_bottleneck(self):
         self.write("one.sprat", SLOW_END)
         self.spratc("one.sprat")
-        self.execute("./a.out", "100", "1", "2", SPRAT_REPORT="run.json")
+        self.execute("./a.out", "100", "1", "2", SPRAT_REPORT="run.json", SPRAT_TRACE="trace.json")
+        events = json.loads((self.folder / "trace.json").read_text())["traceEvents"]
+        self.assertGreater(sum(event["dur"] for event in events if event["name"] == "stage at line 11"), 200_000)
         (pipeline,) = json.loads((self.folder / "run.json").read_text())["pipelines"]
         self.assertEqual([(stage["line"], stage["width"], stage["batched_calls"]) for stage in pipeline["stages"]],
                          [(8, 1, 0), (10, 2, 100), (11, 1, 0)])

@@ -161,18 +161,18 @@ public:
     }
 
     void launch_abreast(const SpratKernel &kernel, std::span<const SpratDomain *const> launches,
-                        const Spread &spread) override {
+                        const Spread &) override {
         const Entries::Entry &entry = open_->entries.of(kernel, session());
         std::vector<Launch> &nodes = open_->abreast;
         nodes.resize(launches.size());
         for (std::size_t i = 0; i < launches.size(); ++i)
             entry.format.capture(entry.command(geometry_of(kernel, *launches[i])), *launches[i], nodes[i]);
-        const bool has_gone = in_order([&] {
-            const bool is_made = open_->wide_graphs.launch_abreast(nodes);
-            if (is_made && !timing_) open_->throttle.count_launches(1);
-            return is_made;
+        in_order([&] {
+            if (!open_->wide_graphs.launch_abreast(nodes))
+                for (const Launch &node : nodes) // a refusal would now come too late
+                    driver().check(node.command.issue(session(), node.argument.data()), launch_kernel);
+            if (!timing_) open_->throttle.count_launches(1);
         });
-        if (!has_gone) Device::launch_abreast(kernel, launches, spread);
     }
 
     std::optional<double> run_variant(const VariantCall &call, bool) override {

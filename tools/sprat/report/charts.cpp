@@ -53,6 +53,25 @@ void draw_lane(Svg &svg, const Report &report, const std::string &device, const 
     }
 }
 
+using NamedStage = std::pair<std::string, const Report::Pipeline::Stage *>;
+
+std::vector<NamedStage> stages_to_draw(const Report &report) {
+    constexpr std::size_t most = 32;
+    std::vector<NamedStage> stages;
+    for (const Report::Pipeline &pipeline : report.pipelines)
+        for (const Report::Pipeline::Stage &stage : pipeline.stages)
+            if (!stage.spans.empty() && stages.size() < most) stages.emplace_back(stage_name(pipeline, stage), &stage);
+    return stages;
+}
+
+void draw_stage(Svg &svg, const NamedStage &stage, const Axis &x, double top) {
+    svg.label({gutter - 8, top + 10}, stage.first, "quiet end");
+    svg.box({x.from, top}, {x.to - x.from, link_height}, "track");
+    for (const auto &[start, end, busy] : stage.second->spans)
+        svg.box({x(start), top}, {std::max(x(end) - x(start) + seam, 1.0), link_height}, colour_of("cpu"), "",
+                0.3 + 0.7 * (end > start ? std::clamp(busy / (end - start), 0.0, 1.0) : 1));
+}
+
 /// The rule starts afresh at each switch, so the curves break there.
 void draw_difference(Svg &svg, const Report &report, const Report::Difference &difference, const Axis &x, double top) {
     double highest = 0;
@@ -185,7 +204,8 @@ std::string timeline_chart(const Report &report) {
     };
     double bottom = top_margin + (difference_height + difference_gap) * static_cast<double>(report.differences.size());
     for (const Report::Device &device : report.devices) bottom += height_of(device);
-    bottom -= lane_gap;
+    const std::vector<NamedStage> stages = stages_to_draw(report);
+    bottom += (link_height + lane_gap) * static_cast<double>(stages.size()) - lane_gap;
 
     Svg svg(page_width, bottom + 24, "What each processor did over the run");
     const Axis x = Axis::linear(report.seconds, gutter, page_width - 22);
@@ -194,6 +214,10 @@ std::string timeline_chart(const Report &report) {
     for (const Report::Device &device : report.devices) {
         draw_lane(svg, report, device.name, x, top);
         top += height_of(device);
+    }
+    for (const NamedStage &stage : stages) {
+        draw_stage(svg, stage, x, top);
+        top += link_height + lane_gap;
     }
     top += difference_gap - lane_gap;
     for (auto next = report.differences.rbegin(); next != report.differences.rend(); ++next) {

@@ -223,8 +223,13 @@ Report::Switch read_switch(const Field &field) {
 }
 
 Report::Pipeline::Stage read_stage(const Field &field) {
-    return {field["line"].line(),   field["width"].count(),         field["items_per_second"].number(),
-            field["busy"].number(), field["batched_calls"].count(), field["launches"].count()};
+    return {field["line"].line(),
+            field["width"].count(),
+            field["items_per_second"].number(),
+            field["busy"].number(),
+            field["batched_calls"].count(),
+            field["launches"].count(),
+            field["spans"].list(read_point<3>)};
 }
 
 Report::Pipeline read_pipeline(const Field &field) {
