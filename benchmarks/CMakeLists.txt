@@ -13,6 +13,7 @@ target_include_directories(sprat-benchmarks PRIVATE ${examples})
 add_dependencies(sprat-benchmarks sprat-benchmarks-fast)
 sprat_add_executable(sprat-pieces programs/pieces.sprat)
 sprat_add_executable(sprat-small-tasks programs/small_tasks.sprat)
+sprat_add_executable(sprat-frames programs/frames.sprat)
 sprat_add_executable(sprat-stages programs/stages.sprat)
 
 add_subdirectory(placement)

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times pipelines of host code against the serial loop, and Mandelbrot's rows in batches, as Markdown tables."""
+"""Times pipelines against their serial loops, and Mandelbrot's rows in batches, as Markdown tables."""
 
 from __future__ import annotations
 
@@ -20,6 +20,16 @@ def stages(folder: Path) -> None:
         runs = [[float(word) for word in subprocess.check_output(command).split()] for _ in range(RUNS)]
         serial, overlapped = (min(times) for times in zip(*runs))
         print(f"| {turns:,} turns | {1e6 * serial:.3g} us | {1e6 * overlapped:.3g} us | {serial / overlapped:.2f} |")
+
+
+def frames(folder: Path, policy: str) -> None:
+    print("\n| Frames of 32 MB | Serial | Pipeline | Speed |\n|---|--:|--:|--:|")
+    settings = os.environ | {"SPRAT_POLICY": policy, "SPRAT_OBJECTIVE": "time"}
+    for turns in (1, 2000, 8000):
+        command = [str(folder / "sprat-frames"), "60", "8000000", str(turns)]
+        runs = [[float(word) for word in subprocess.check_output(command, env=settings).split()] for _ in range(RUNS)]
+        serial, overlapped = (min(times) for times in zip(*runs))
+        print(f"| {turns:,} turns | {1e3 * serial:.3g} ms | {1e3 * overlapped:.3g} ms | {serial / overlapped:.2f} |")
 
 
 def rows_in_batches(folder: Path, policy: str, batch: int) -> dict[str, float]:
@@ -43,10 +53,11 @@ def batches(folder: Path, policy: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--bin", type=Path, required=True, help="the folder that holds mandelbrot and sprat-stages")
-    parser.add_argument("--policy", default="gpu", help="for Mandelbrot (gpu)")
+    parser.add_argument("--bin", type=Path, required=True, help="the folder of mandelbrot, sprat-frames and sprat-stages")
+    parser.add_argument("--policy", default="gpu", help="for the frames and Mandelbrot (gpu)")
     options = parser.parse_args()
     stages(options.bin.resolve())
+    frames(options.bin.resolve(), options.policy)
     batches(options.bin.resolve(), options.policy)
 
 

@@ -242,6 +242,8 @@ private:
         case PipelineBody: return fail(token, Diagnostic::PipelineBody);
         case PipelineInKernel: return fail(token, Diagnostic::PipelineInKernel);
         case PipelineJump: return fail(token, Diagnostic::PipelineJump, {text(token)});
+        case PipelineEntry: return fail(token, Diagnostic::PipelineEntry);
+        case StageBody: return fail(token, Diagnostic::StageBody);
         case StageSyntax: return fail(token, Diagnostic::StageSyntax, {text(token)});
         case StageMisplaced: return fail(token, Diagnostic::StageMisplaced);
         case AfterStage: return fail(token, Diagnostic::AfterStage);

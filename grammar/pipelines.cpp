@@ -1,5 +1,6 @@
 #include "grammar/pipelines.h"
 
+#include <array>
 #include <set>
 
 namespace sprat::grammar {
@@ -15,11 +16,39 @@ Range head_of_stage(const Tokens &tokens, Index word) {
     return {word, tokens.is(word + 1, "(") ? past(tokens, word + 1) : word + 1};
 }
 
-/// Those that Clang would refuse in its own words. The rest are judged on the tree.
-void check_jumps(const Tokens &tokens, Range part, Syntax &syntax) {
+/// With them come some names that merely stand before a colon.
+std::set<std::string_view> labels_in(const Tokens &tokens, Range part) {
     std::set<std::string_view> labels;
     for (Index index = part.begin; index < part.end; ++index)
         if (tokens.is(index, Category::Name) && tokens.is(index + 1, ":")) labels.insert(tokens[index].spelling);
+    return labels;
+}
+
+void check_entries(const Tokens &tokens, Range loop, Syntax &syntax) {
+    Index function = loop.begin;
+    while (tokens.enclosing(function) != Tokens::none) function = tokens.enclosing(function);
+    const std::array around{Range{function, loop.begin}, Range{loop.end, past(tokens, function)}};
+    std::set<std::string_view> labels = labels_in(tokens, loop);
+    for (const Range outside : around)
+        for (const std::string_view label : labels_in(tokens, outside)) labels.erase(label);
+    for (const Range outside : around)
+        for (Index index = outside.begin; index < outside.end; ++index)
+            if (tokens.is(index, "goto") && tokens.is(index + 1, Category::Name) &&
+                labels.contains(tokens[index + 1].spelling))
+                syntax.mistakes.push_back({MistakeKind::PipelineEntry, index});
+}
+
+/// `stage` is followed by a statement, where C would have a declarator or an operator.
+bool lacks_braces(const Tokens &tokens, Index word) {
+    if (!tokens.is(word, "stage") || !tokens.is_any(word - 1, {"{", "}", ";"})) return false;
+    const Index body = head_of_stage(tokens, word).end;
+    if (tokens.is_any(body, {"if", "for", "while", "do", "switch"})) return true;
+    return tokens.is(body, Category::Name) && (body > word + 1 || tokens.is_any(body + 1, {"(", "+=", "++"}));
+}
+
+/// Those that Clang would refuse in its own words. The rest are judged on the tree.
+void check_jumps(const Tokens &tokens, Range part, Syntax &syntax) {
+    const std::set<std::string_view> labels = labels_in(tokens, part);
     for (Index index = part.begin; index < part.end; ++index) {
         const bool leaves_by_goto = tokens.is(index, "goto") && tokens.is(index + 1, Category::Name) &&
                                     !labels.contains(tokens[index + 1].spelling);
@@ -61,6 +90,10 @@ void find_pipeline(const Tokens &tokens, Parser &parser, Index word, Syntax &syn
     const auto is_stage = [&](Index index) {
         return starts_stage(tokens, index) && tokens.is_any(index - 1, {"{", "}", ";"});
     };
+    for (Index index = open + 1; index < close; index = past(tokens, index))
+        if (lacks_braces(tokens, index)) return syntax.mistakes.push_back({MistakeKind::StageBody, index});
+    check_entries(tokens, {word, close + 1}, syntax);
+
     Index next = open + 1;
     while (next < close && !is_stage(next)) next = past(tokens, next);
     check_jumps(tokens, {word, next}, syntax);

@@ -100,6 +100,8 @@ enum class MistakeKind : std::uint8_t {
     PipelineBody, ///< It has no braces
     PipelineInKernel,
     PipelineJump,
+    PipelineEntry,
+    StageBody, ///< It has no braces
     StageSyntax,
     StageMisplaced,
     AfterStage ///< Something other than a stage

@@ -68,6 +68,7 @@ sprat_component(runtime
     pieces/rows.cpp
     pieces/split.cpp
     pipelines/convoy.cpp
+    pipelines/held_results.cpp
     pipelines/pipeline.cpp
     placement/auto_pieces.cpp
     placement/auto_policy.cpp

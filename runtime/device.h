@@ -20,6 +20,7 @@ struct Buffer {
     long bytes = 0;
     bool zeroed = false;    ///< known to hold zeros
     bool recurring = false; ///< of a size that the program keeps asking for
+    long last_use = 0;      ///< by its previous owner, as in Stream::Copy
 };
 
 /// How a device would like a launch divided.
@@ -97,7 +98,7 @@ public:
 
     virtual Spread spread(const SpratKernel &kernel, long length) = 0;
     virtual void launch(const SpratKernel &kernel, const SpratDomain &launch, const Spread &spread) = 0;
-    /// Independent launches of a map that it has accepted before, as one. `spread` is for them all.
+    /// Independent launches of a map or a reduction that it has accepted before, as one. `spread` is for them all.
     virtual void launch_abreast(const SpratKernel &kernel, std::span<const SpratDomain *const> launches,
                                 const Spread &spread) {
         for (const SpratDomain *one : launches) launch(kernel, *one, spread);
@@ -112,13 +113,17 @@ public:
     /// for it. Nor does the host, even in a simulation.
     virtual void begin_overlap() {}
     virtual void end_overlap() {}
-    /// During an overlap: a name for all the work so far. It lasts until `most_marks` more have been made.
+    /// While a pipeline runs: the host of a simulated GPU does not wait for its launches.
+    virtual void let_host_run_ahead(bool) {}
+    /// A name for all the work so far. After `most_marks` more have been made, it stands for some later work too.
     virtual long mark() { return 0; }
-    static constexpr long most_marks = 4;
+    static constexpr long most_marks = 64;
     virtual bool has_reached(long /*mark*/) { return true; }
     virtual void await(long /*mark*/) {}
-    /// During an overlap: a download of what has been awaited, which waits for no later launch.
+    /// A download of what has been awaited, which waits for no later launch.
     virtual void download_awaited(const Transfer &to_host) { download(to_host); }
+    /// An upload to memory that no work since the mark uses.
+    virtual void upload_after(long /*mark*/, const Transfer &from_host) { upload(from_host); }
 
     [[nodiscard]] virtual LaneTraits lanes() const = 0;
     /// It is of no use once the device has closed. A job that ends adds to `bell`, if its lanes ring.

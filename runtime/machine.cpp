@@ -56,6 +56,7 @@ void Machine::open(int index) {
 void Machine::close(int index) {
     Processor &processor = (*this)[index];
     if (!processor.is_open()) return;
+    processor.milestones.clear();
     processor.pool.trim();
     processor.device->close();
     processor.meter.stop();
@@ -63,11 +64,15 @@ void Machine::close(int index) {
     journal_.closed(index);
 }
 
-void Machine::copy(int to, int from, const Transfer &transfer) {
+void Machine::copy(int to, int from, const Transfer &transfer, std::optional<long> last_use) {
+    const long use = last_use.value_or(std::numeric_limits<long>::max());
     if (to == from) {
         (*this)[to].device->copy(transfer);
     } else if (from == host) {
-        (*this)[to].device->upload(transfer);
+        if (const std::optional<long> mark = (*this)[to].milestones.after(use))
+            (*this)[to].device->upload_after(*mark, transfer);
+        else
+            (*this)[to].device->upload(transfer);
         (*this)[to].bytes_in += transfer.bytes();
         journal_.transfer(to, true, transfer.bytes());
     } else if (to != host) {
@@ -78,6 +83,8 @@ void Machine::copy(int to, int from, const Transfer &transfer) {
         journal_.transfer(to, true, transfer.bytes());
     } else {
         (*this)[host].device->wait(); // a launch that it holds back may still need that memory
+        if (const std::optional<long> mark = (*this)[from].milestones.after(use))
+            return (*this)[from].device->await(*mark), download_awaited(from, transfer);
         (*this)[from].device->download(transfer);
         (*this)[from].bytes_out += transfer.bytes();
         journal_.transfer(from, false, transfer.bytes());

@@ -5,6 +5,7 @@
 #include "runtime/devices/registry.h"
 #include "runtime/streams/coherence.h"
 #include "runtime/streams/memory_pool.h"
+#include "runtime/streams/milestones.h"
 
 namespace sprat::runtime {
 
@@ -20,6 +21,7 @@ struct Processor {
     std::string name;
     MemoryPool pool;
     Meter meter;
+    Milestones milestones; ///< kept while a pipeline runs
     std::optional<Seconds> opened_at, closed_at;
     long bytes_in = 0, bytes_out = 0;
 
@@ -54,7 +56,8 @@ public:
     /// Whether one open GPU can copy straight from another.
     bool are_peers(int to, int from) { return (*this)[to].device->reaches(*(*this)[from].device); }
     /// Copies within one memory, between the host and a device, or between peers.
-    void copy(int to, int from, const Transfer &transfer);
+    /// A GPU's side has had no use since `last_use`, if that is given; see Stream::Copy.
+    void copy(int to, int from, const Transfer &transfer, std::optional<long> last_use = {});
     /// See Device::download_awaited.
     void download_awaited(int from, const Transfer &to_host);
 

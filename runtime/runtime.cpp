@@ -58,10 +58,18 @@ void Runtime::submit(Operation::Kind kind, SpratSite site, const char *name, con
     });
 }
 
-/// Calls `work(view)` after all earlier calls, with the turn.
+Window::Turn Runtime::turn_for(const Journal::Visit &visit, const SpratStream &stream) {
+    if (running_pipelines_ == 0) return window_.take_turn();
+    return window_.take_turn_when([&] {
+        const Stream *found = streams_.find(unpack(stream));
+        return !found || engine_.is_at_rest(*found, !visit.stores);
+    });
+}
+
+/// Calls `work(view)` after the earlier calls on that stream, with the turn.
 void Runtime::with_data(const Journal::Visit &visit, const SpratStream &stream, const auto &work) {
     const char *name = visit.call;
-    const Window::Turn turn = window_.take_turn();
+    const Window::Turn turn = turn_for(visit, stream);
     window_.check();
     try {
         const View view = streams_.resolve(stream, name);
@@ -236,13 +244,17 @@ long Runtime::call(SpratSite site, const SpratKernel &kernel, const SpratArgumen
     return appended;
 }
 
+void Runtime::get_result(const SpratStream &stream, void *value, const char *kernel, SpratSite site) {
+    with_data({.call = kernel, .site = site, .one_element = true}, stream,
+              [&](const View &view) { engine_.get(*view.stream, view.layout.offset, value); });
+}
+
 /// A task's variants and their conditions need the value itself, so the host waits for it.
 long Runtime::call_with_fetched_value(SpratSite site, const SpratKernel &kernel, const SpratArgument *arguments,
                                       int index) {
     Operation checked;
     check_call(streams_, kernel, arguments, checked);
-    with_data({.call = kernel.name, .site = site, .one_element = true}, *arguments[index].sprat_stream,
-              [&](const View &view) { engine_.get(*view.stream, view.layout.offset, checked.value(index)); });
+    get_result(*arguments[index].sprat_stream, checked.value(index), kernel.name, site);
     std::vector fetched(arguments, arguments + kernel.parameter_count);
     fetched[index] = {nullptr, checked.value(index)};
     return call(site, kernel, fetched.data());
@@ -280,8 +292,17 @@ long Runtime::call_together(std::span<BatchedCall *const> calls) {
     return launches;
 }
 
+void Runtime::begin_pipeline() {
+    const Window::Turn turn = window_.take_turn_when([] { return true; });
+    window_.begin_containing();
+    engine_.begin_pipeline();
+    ++running_pipelines_;
+}
+
 void Runtime::end_pipeline() {
     const Window::Turn turn = window_.take_turn();
+    --running_pipelines_;
+    engine_.end_pipeline();
     if (!window_.end_containing()) return;
     if (const std::optional<Error> failure = window_.take_unreported()) throw Error(*failure);
 }

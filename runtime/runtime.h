@@ -52,10 +52,13 @@ public:
     };
     /// Makes calls of several threads, in any order and in few launches, and returns how many.
     long call_together(std::span<BatchedCall *const> calls);
-    /// Between these, a failure ends only its own call, so that earlier items can finish. The second throws any that no
-    /// item has met.
-    void begin_pipeline() { window_.begin_containing(); }
+    /// Between these, the host waits only for the calls on the stream that it uses. In a program, a failure ends only
+    /// its own call, so that earlier items can finish, and the second throws any that no item has met.
+    void begin_pipeline();
     void end_pipeline();
+    /// For a result that a call of `kernel` has left in a stream of one element.
+    void get_result(const SpratStream &stream, void *value, const char *kernel, SpratSite site);
+    [[nodiscard]] bool has_gpu() const { return machine_.size() > 1; }
     /// Nothing on a simulated machine, whose clock is not the host's.
     [[nodiscard]] std::optional<Seconds> real_time() const {
         return machine_.is_simulated() ? std::nullopt : std::optional(machine_.now());
@@ -78,6 +81,7 @@ public:
 
 private:
     void submit(Operation::Kind kind, SpratSite site, const char *name, const auto &describe);
+    Window::Turn turn_for(const Journal::Visit &visit, const SpratStream &stream);
     void with_data(const Journal::Visit &visit, const SpratStream &stream, const auto &work);
 
     long call_with_fetched_value(SpratSite site, const SpratKernel &kernel, const SpratArgument *arguments, int index);
@@ -89,6 +93,7 @@ private:
     VariantArguments variant_arguments_; ///< for whichever thread is submitting
     std::vector<Operation> batched_;     ///< for the thread with the turn
     PipelineLog pipelines_;
+    std::atomic<int> running_pipelines_ = 0;
     Engine engine_{settings_, machine_, streams_,
                    [this](const Operation &operation) { return window_.blame(operation); }};
     Window window_;

@@ -13,6 +13,9 @@ namespace sprat::runtime {
 /// A thread that has had nothing to do for this long ends, so that none keeps a process alive after `pthread_exit`.
 constexpr std::chrono::milliseconds idle_lifetime{250};
 
+/// How many threads are computing in pipelines' stages. As many of the kernels' workers stand aside.
+inline std::atomic<int> cores_in_stages = 0;
+
 /// A word that threads can sleep on. Sleepers belong to groups, given as bits, which can be woken apart.
 class Futex : public std::atomic<std::uint32_t> {
 public:

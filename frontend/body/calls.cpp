@@ -40,6 +40,7 @@ ir::Expr Lowering::call(const CallExpr &source, Use use) {
     if (const auto effect = context_.names.effect_call(callee)) return effect_call(source, *effect, use);
     if (context_.names.is_kernel(callee) || context_.names.stream_call(callee))
         fail(at, Diagnostic::HostOnly, {callee->getName().str()});
+    if (callee->getName() == "sprat_pipeline_describe") fail(at, Diagnostic::PipelineInKernel);
     if (const auto result = library_call(source, library_name(*callee), use)) return *result;
     const FunctionDecl &function = helper(*callee, at);
     return inline_helper(function, helper_arguments(source, function), at);

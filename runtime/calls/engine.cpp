@@ -37,6 +37,8 @@ void Engine::surviving(const auto &work) {
 }
 
 void Engine::execute(Queued queued) {
+    // Each item has a thread of its own.
+    if (pipelines_ > 0 && std::exchange(latest_caller_, queued[0].caller) != queued[0].caller) add_milestones();
     if (!scheduler_.takes(queued)) run_in_order(queued);
 }
 
@@ -68,6 +70,39 @@ void Engine::flush() {
         surviving([&] {
             if (machine_[device].is_open()) machine_[device].device->flush();
         });
+    if (pipelines_ > 0) add_milestones();
+}
+
+void Engine::add_milestones() {
+    for (int device = host + 1; device < machine_.size(); ++device)
+        surviving([&, &gpu = machine_[device]] {
+            if (!gpu.is_open()) return;
+            gpu.milestones.add(*gpu.device, storage_.latest_use());
+        });
+}
+
+void Engine::begin_pipeline() { note_pipelines(pipelines_ + 1); }
+void Engine::end_pipeline() { note_pipelines(pipelines_ - 1); }
+
+void Engine::note_pipelines(int count) {
+    pipelines_ = count;
+    scheduler_.expect_independent_calls(count > 0);
+    for (int gpu = host + 1; gpu < machine_.size(); ++gpu) {
+        machine_[gpu].device->let_host_run_ahead(count > 0);
+        if (count == 0) machine_[gpu].milestones.clear();
+    }
+}
+
+bool Engine::is_at_rest(const Stream &stream, bool is_read) {
+    if (stream.grid_users > 0) return false;
+    if (!is_read || machine_.is_simulated() || stream.coherence.holds_all(host)) return true;
+    bool is_awaited = false;
+    for (int gpu = host + 1; gpu < machine_.size(); ++gpu)
+        surviving([&, &copy = stream.copies[gpu]] {
+            const std::optional<long> mark = machine_[gpu].milestones.after(copy.last_use);
+            is_awaited = is_awaited || (copy.buffer.data && mark && !machine_[gpu].device->has_reached(*mark));
+        });
+    return !is_awaited;
 }
 
 void Engine::perform(Queued queued) {
@@ -121,6 +156,7 @@ void Engine::reconsider() {
 }
 
 void Engine::read(const View &view, const void *dense) {
+    if (scheduler_.is_busy()) return access_.read(view, dense, host); // making room on a GPU would disturb its lanes
     const Argument target{view};
     surviving([&] {
         calls_.here_or_on_host(placement_.place_store(view), "streamRead", {&target, 1},

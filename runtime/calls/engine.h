@@ -22,7 +22,12 @@ public:
     void execute(Queued queued);
     /// Starts whatever the devices have held back.
     void flush();
-    /// See Scheduler. Nothing below may be called while any operation is left.
+    /// In a pipeline, each item's transfers wait only for its own calls, and any calls may run beside others.
+    void begin_pipeline();
+    void end_pipeline();
+    /// Whether the host could use the stream without waiting for a launch. In a simulation that wait takes no time.
+    bool is_at_rest(const Stream &stream, bool is_read);
+    /// See Scheduler. While any operation is left, only the host's uses of a stream at rest may be called below.
     bool advance(const std::function<bool()> &stop) { return scheduler_.is_busy() && scheduler_.advance(stop); }
 
     /// Makes what a failed operation was to write valid nowhere.
@@ -56,6 +61,8 @@ private:
     void surviving(const auto &work);
     void run_in_order(Queued queued);
     void perform(Queued queued);
+    void add_milestones();
+    void note_pipelines(int count);
     void fill_or_copy(Operation &operation);
     void release(Stream &stream);
     void leave(int device);
@@ -73,6 +80,8 @@ private:
     Together together_{settings_, machine_, calls_, ledger_};
     Abreast abreast_{machine_, storage_, calls_, ledger_, placement_};
     Scheduler scheduler_;
+    int pipelines_ = 0;
+    pthread_t latest_caller_{};
 };
 
 } // namespace sprat::runtime

@@ -20,6 +20,11 @@ public:
     void launch() { launch(*machine_[device_].device); }
     /// On that device, or on what one of its lanes gives a job.
     void launch(Device &device);
+    /// In place of that, for a map or a reduction: each launch in turn, and then null. Later ones are of `combine`.
+    const SpratDomain *aim_pass(long index) {
+        if (!kernel().combine) return index == 0 ? &call_->launch.domain() : nullptr;
+        return index < reduction_.passes() ? &reduction_.aim_pass(index, *call_, operands_) : nullptr;
+    }
     /// Between those two, for a variant: has its `spread` say how much of the processor it uses.
     void measure_share() { measures_ = true; }
     /// Gives the host its results, and throws what a checked kernel found, or that too much was appended.

@@ -3,6 +3,8 @@
 #include "runtime/calls/tiling.h"
 #include "runtime/streams/stream.h"
 
+#include <pthread.h>
+
 namespace sprat::runtime {
 
 /// The bytes of a launch. Its memory is kept from one use to the next.
@@ -104,6 +106,7 @@ struct Operation {
     SpratSite site{};
     const char *name = nullptr; ///< as the program wrote it
     bool host_waits = false;
+    pthread_t caller{};
     std::optional<Error> *failure = nullptr; ///< where a caller that waits is told of one
     std::vector<Argument> arguments;
     LaunchBlock launch; ///< a kernel's values are already in place

@@ -92,11 +92,16 @@ void Reduction::aim(Result &result, const Pass &pass, SpratElements &operand) {
 }
 
 void Reduction::launch(Operation &call, const Operands &operands, Device &device) {
+    device.launch(*call.kernel, aim_pass(0, call, operands), passes_.front().spread);
+    launch_later_passes(*call.kernel->combine, device);
+}
+
+const SpratDomain &Reduction::aim_pass(long index, Operation &call, const Operands &operands) {
+    if (index > 0) return aim_later_pass(*call.kernel->combine, passes_[index]);
     for (Result &result : results_)
         if (call.arguments[result.parameter].stream) result.place = operands.target(result.parameter);
     aim_first_pass(call);
-    device.launch(*call.kernel, call.launch.domain(), passes_.front().spread);
-    launch_later_passes(*call.kernel->combine, device);
+    return call.launch.domain();
 }
 
 void Reduction::aim_first_pass(Operation &call) {
@@ -108,18 +113,20 @@ const std::byte *Reduction::values_of(int parameter) const {
 }
 
 void Reduction::launch_later_passes(const SpratKernel &combine, Device &device) {
+    for (const Pass &pass : std::span(passes_).subspan(1))
+        device.launch(combine, aim_later_pass(combine, pass), pass.spread);
+}
+
+const SpratDomain &Reduction::aim_later_pass(const SpratKernel &combine, const Pass &pass) {
     combine_launch_.resize(combine.launch_size);
     const auto operand = [&](std::size_t index) -> SpratElements & {
         return combine_launch_.at<SpratElements>(combine.parameters[index].offset);
     };
-    for (const Pass &pass : std::span(passes_).subspan(1)) {
-        combine_launch_.domain() = pass.domain;
-        for (std::size_t i = 0; i < results_.size(); ++i) {
-            operand(i) = elements_at({results_[i].partials.data, dense_strides(pass.shape.extent)});
-            aim(results_[i], pass, operand(results_.size() + i));
-        }
-        device.launch(combine, combine_launch_.domain(), pass.spread);
+    for (std::size_t i = 0; i < results_.size(); ++i) {
+        operand(i) = elements_at({results_[i].partials.data, dense_strides(pass.shape.extent)});
+        aim(results_[i], pass, operand(results_.size() + i));
     }
+    return combine_launch_.domain() = pass.domain;
 }
 
 long Reduction::deliver(const Operation &call, Device &device) const {

@@ -18,6 +18,9 @@ public:
     /// The call's launch is complete but for its results' operands.
     void launch(Operation &call, const Operands &operands, Device &device);
 
+    /// What that launches, one pass at a time and in order.
+    [[nodiscard]] long passes() const { return std::ssize(passes_); }
+    const SpratDomain &aim_pass(long index, Operation &call, const Operands &operands);
     // The parts of `launch`, for a call with no streams for results, whose first pass runs in pieces.
     void aim_first_pass(Operation &call);
     void launch_later_passes(const SpratKernel &combine, Device &device);
@@ -44,6 +47,7 @@ private:
     void plan_passes(const Operation &call, const Axes &extent, const std::optional<SpratDomain> &ordered,
                      const Spread &spread, Device &device);
     void place_results(const Operation &call, Processor &processor, Scratch &scratch);
+    const SpratDomain &aim_later_pass(const SpratKernel &combine, const Pass &pass);
     void aim(Result &result, const Pass &pass, SpratElements &operand);
 
     std::vector<Pass> passes_;

@@ -2,6 +2,8 @@
 
 #include "runtime/race_detector.h"
 
+#include <thread>
+
 namespace sprat::runtime {
 namespace {
 
@@ -44,10 +46,30 @@ void Window::drain() {
     check();
 }
 
+void Window::await_turn(std::unique_lock<std::mutex> &lock, const std::function<bool()> &is_ready) {
+    constexpr std::chrono::microseconds brief{200}, longest_nap{500};
+    const DefaultFloatingPoint environment;
+    for (const auto start = std::chrono::steady_clock::now();;) {
+        ++wanting_turn_;
+        lock = std::unique_lock(turn_mutex_);
+        --wanting_turn_;
+        has_work_ = true; // so that the watcher does not park before `advance` has said
+        run_submitted();
+        advance([&] { return timed_ || is_ready(); }); // a simulation's time passes only there
+        if (is_ready()) return;
+        lock.unlock();
+        const std::chrono::nanoseconds waited = std::chrono::steady_clock::now() - start;
+        if (waited < brief)
+            std::this_thread::yield();
+        else
+            std::this_thread::sleep_for(std::min<std::chrono::nanoseconds>(waited / 16, longest_nap));
+    }
+}
+
 void Window::make_room() {
-    ++wanting_room_;
+    ++wanting_turn_;
     const std::lock_guard turn(turn_mutex_);
-    --wanting_room_;
+    --wanting_turn_;
     const DefaultFloatingPoint environment;
     if (is_full()) run_each(look_ahead);
     check();
@@ -126,13 +148,13 @@ void Window::run_in_background() {
     const std::lock_guard turn(turn_mutex_);
     const DefaultFloatingPoint environment;
     run_each(is_full() ? look_ahead : 0);
-    advance([this] { return submitted_ != finished_ || wanting_room_ > 0 || watcher_ == Stopping; });
+    advance([this] { return submitted_ != finished_ || wanting_turn_ > 0 || watcher_ == Stopping; });
 }
 
 void Window::watch() {
     while (watcher_ != Stopping) {
         const std::uint64_t seen = deferred_;
-        if (!has_work_ || wanting_room_ > 0) watcher_.sleep_while(Watching, short_wait);
+        if (!has_work_ || wanting_turn_ > 0) watcher_.sleep_while(Watching, short_wait);
         if (started_ < seen || has_work_) run_in_background();
         if (deferred_ == seen && started_ >= seen && !has_work_ && !park(seen)) return;
     }

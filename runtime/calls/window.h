@@ -41,6 +41,7 @@ public:
         std::unique_lock lock = await_room();
         Operation &operation = ring_[submitted_.load(std::memory_order_relaxed) % capacity];
         operation.done = false;
+        operation.caller = pthread_self();
         describe(operation);
         const bool waits = operation.host_waits || immediate_;
         operation.failure = waits ? &failure : nullptr;
@@ -59,14 +60,17 @@ public:
             window.run_submitted();
             window.advance({});
         }
+        Turn(Window &window, const std::function<bool()> &is_ready) { window.await_turn(lock_, is_ready); }
 
     private:
-        std::lock_guard<std::mutex> lock_;
+        std::unique_lock<std::mutex> lock_;
         DefaultFloatingPoint environment_; // for the runtime's own arithmetic
     };
 
     /// Runs all that is queued, and keeps the turn. Call `check` before relying on its results.
     Turn take_turn() { return Turn(*this); }
+    /// Starts all that is queued, and lets other threads have the turn until `is_ready()`, which is asked with it.
+    Turn take_turn_when(const std::function<bool()> &is_ready) { return {*this, is_ready}; }
     void check() const {
         if (failed_.load(std::memory_order_acquire)) throw_failure();
     }
@@ -101,6 +105,7 @@ private:
     }
     void make_room();
     void drain();
+    void await_turn(std::unique_lock<std::mutex> &lock, const std::function<bool()> &is_ready);
     void run_submitted() {
         if (finished_.load(std::memory_order_relaxed) != submitted_.load(std::memory_order_acquire)) run_each(0);
     }
@@ -127,7 +132,7 @@ private:
     std::atomic<std::uint64_t> deferred_ = 0; ///< up to the last one that its caller left in the window
 
     std::atomic<bool> has_work_ = false; ///< some that are `finished_` have only been put off
-    std::atomic<int> wanting_room_ = 0;  ///< threads that need the turn for that
+    std::atomic<int> wanting_turn_ = 0;  ///< threads that the watcher should give the turn to
 
     std::optional<Error> failure_, unreported_;
     std::atomic<bool> failed_ = false;

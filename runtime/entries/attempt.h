@@ -14,6 +14,7 @@ namespace sprat::runtime {
 template <class Work> auto attempt(SpratSite site, const char *call, const Work &work) {
     try {
         const process::InCall in_call;
+        const Pipeline::InRuntime in_runtime;
         return work(process::runtime(call));
     } catch (const std::exception &) {
         if (!Guard::innermost() && !process::is_guest()) {

@@ -44,6 +44,7 @@ void Guard::free_streams() {
 }
 
 void Guard::abandon() {
+    if (before_freeing_) before_freeing_();
     free_streams();
     _longjmp(way_back_, 1);
 }

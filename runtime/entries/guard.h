@@ -10,7 +10,9 @@ namespace sprat::runtime {
 /// Host code is C, with nothing to unwind but its streams, so the way back is a jump.
 class Guard {
 public:
-    Guard() : outer_(std::exchange(innermost_, this)) {}
+    /// `before_freeing` is called if the function is abandoned.
+    explicit Guard(void (*before_freeing)() = nullptr)
+        : outer_(std::exchange(innermost_, this)), before_freeing_(before_freeing) {}
     Guard(const Guard &) = delete;
     Guard &operator=(const Guard &) = delete;
     ~Guard();
@@ -37,6 +39,7 @@ private:
 
     static inline thread_local constinit Guard *innermost_ = nullptr;
     Guard *outer_;
+    void (*before_freeing_)();
     const void *stack_base_ = nullptr; ///< where the function's frames begin
     std::jmp_buf way_back_;
     std::vector<Made> made_; ///< some may be dead by now

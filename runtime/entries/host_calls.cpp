@@ -119,8 +119,8 @@ long own_sprat_call(SpratSite site, const SpratKernel *kernel, const SpratArgume
     long appended = 0;
     const bool succeeded = attempt(site, is_readable ? kernel->name : "a kernel call", [&](Runtime &runtime) {
         Pipeline::Worker *worker = Pipeline::worker();
-        if (worker && is_readable && worker->call_in_batch(site, *kernel, arguments)) return true;
-        appended = runtime.call(site, *kernel, arguments);
+        appended =
+            worker && is_readable ? worker->call(site, *kernel, arguments) : runtime.call(site, *kernel, arguments);
         return true;
     });
     if (!succeeded && is_readable) zero_results(*kernel, arguments);

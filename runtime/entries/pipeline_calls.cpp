@@ -12,9 +12,7 @@ Pipeline::Variables listed(int count, const SpratVariable *variables) {
     return {variables, static_cast<std::size_t>(count)};
 }
 
-void run_unguarded(Pipeline &pipeline, void (*loop)(void *), void *captured) {
-    attempt({}, "pipeline", [](Runtime &runtime) { runtime.begin_pipeline(); });
-    pipeline.run([&] { loop(captured); });
+void end_pipeline() {
     const KeepErrno keep;
     attempt({}, "pipeline", [](Runtime &runtime) { runtime.end_pipeline(); });
 }
@@ -23,7 +21,7 @@ void run_unguarded(Pipeline &pipeline, void (*loop)(void *), void *captured) {
 bool run_guarded(Pipeline &pipeline, void (*loop)(void *), void *captured) {
     std::optional<Failure> failure;
     pipeline.run([&] {
-        Guard guard;
+        Guard guard([] { Pipeline::worker()->fail(); }); // earlier items may still use what the header made
         if (!guard.run(loop, captured) && Pipeline::worker()->fail())
             failure = {outcome::status(), {}, outcome::message()};
     });
@@ -36,7 +34,9 @@ bool run_guarded(Pipeline &pipeline, void (*loop)(void *), void *captured) {
 void own_sprat_pipeline_describe(SpratSite site, int count, const SpratStage *stages) {
     const KeepErrno keep;
     described = attempt(site, "pipeline", [&](Runtime &runtime) {
-        return new Pipeline(runtime, site, {stages, static_cast<std::size_t>(count)});
+        auto pipeline = std::make_unique<Pipeline>(runtime, site, std::span(stages, static_cast<std::size_t>(count)));
+        runtime.begin_pipeline();
+        return pipeline.release();
     });
 }
 
@@ -44,10 +44,11 @@ void own_sprat_pipeline_run(void (*loop)(void *), void *captured) {
     std::unique_ptr<Pipeline> pipeline(std::exchange(described, nullptr));
     if (!pipeline) return;
     Guard *guard = Guard::innermost();
-    if (!guard) return run_unguarded(*pipeline, loop, captured);
-    if (run_guarded(*pipeline, loop, captured)) return;
+    if (!guard) pipeline->run([&] { loop(captured); });
+    const bool has_failed = guard && !run_guarded(*pipeline, loop, captured);
     pipeline.reset();
-    guard->abandon();
+    end_pipeline();
+    if (has_failed) guard->abandon();
 }
 
 int own_sprat_pipeline_is_first() { return Pipeline::worker()->is_first(); }

@@ -77,6 +77,10 @@ bool Gate::gains_from_more_processors(const Operation &call) const {
 
 /// Whether the calls that would gain are clearly more than those on the longest path among them.
 bool Gate::has_width(Queued queued) {
+    if (is_always_wide) {
+        patience_ = full_patience;
+        return can_be_put_off(queued[0]);
+    }
     if (pause_ > 0) {
         --pause_;
         return false;

@@ -19,12 +19,14 @@ public:
         const bool may_gain =
             queued[0].kind == Operation::Kind::Call &&
             (queued[0].variants || shop_.machine.size() > 1 || shop_.settings.policy == energy::Policy::Heft);
-        return may_gain && queued.size() > 1 && gains(queued[0]) && has_width(queued);
+        return may_gain && (queued.size() > 1 || is_always_wide) && gains(queued[0]) && has_width(queued);
     }
 
     /// Whether the first may join the graph that there is. Independent work that `gains` must keep coming.
     bool stays_open(Queued queued);
     void note_added(Operation &operation, bool is_independent);
+
+    bool is_always_wide = false; ///< as in a pipeline, whose items' calls need not meet in the window
 
 private:
     bool gains(Operation &call);

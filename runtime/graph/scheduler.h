@@ -24,6 +24,7 @@ public:
         return is_busy() ? takes_while_busy(queued) : gate_.opens_for(queued) && add(queued[0]);
     }
 
+    void expect_independent_calls(bool does) { gate_.is_always_wide = does; }
     /// Goes on until `stop()`, if that is given. Returns whether any operation is left.
     bool advance(const std::function<bool()> &stop);
 

@@ -1,6 +1,7 @@
 #include "runtime/pipelines/pipeline.h"
 
 #include "runtime/at_scope_end.h"
+#include "runtime/pipelines/held_results.h"
 #include "runtime/process.h"
 
 #include <cstring>
@@ -64,6 +65,7 @@ Pipeline::Pipeline(Runtime &runtime, SpratSite site, std::span<const SpratStage>
 }
 
 void Pipeline::run(const std::function<void()> &serve) {
+    const InRuntime in_outer_pipeline;
     serve_ = &serve;
     pthread_sigmask(SIG_SETMASK, nullptr, &signals_);
     start_ = Steady::now();
@@ -78,7 +80,11 @@ void Pipeline::run(const std::function<void()> &serve) {
     for (Worker &worker : workers_) worker.thread_.join(); // none starts once the source has closed
 
     const KeepErrno restore{source_errno_};
-    if (!runtime_.settings().explains()) return;
+    add_to_report();
+}
+
+void Pipeline::add_to_report() {
+    if (!runtime_.settings().explains() || std::exchange(is_reported_, true)) return;
     tally_.time = time_between(start_, Steady::now());
     for (std::size_t i = 0; i < gates_.size(); ++i)
         if (gates_[i].convoy) gates_[i].convoy->count(tally_.stages[i]);
@@ -102,6 +108,7 @@ void Pipeline::finish_earlier_items() {
 
 void Pipeline::leave_gate(Worker &worker, Time now) {
     if (!worker.gate_) return;
+    worker.load_.end();
     const std::size_t index = *std::exchange(worker.gate_, std::nullopt);
     const Seconds busy = time_between(worker.entered_, now) - std::exchange(worker.held_, {});
     tally_.stages[index].busy += busy;
@@ -205,6 +212,13 @@ void Pipeline::await_items_before(long item, Lock &lock) {
 
 // ---- What a worker does ----
 
+void Pipeline::Worker::enter(std::size_t gate, Time now) {
+    gate_ = gate;
+    entered_ = now;
+    has_company_ = !pipeline_.are_items_quick();
+    if (has_company_) load_.begin(pipeline_.gates_[gate].appetite);
+}
+
 bool Pipeline::Worker::enter_stage(Variables variables) {
     Time now = Steady::now();
     Visit visit(*this);
@@ -232,8 +246,7 @@ bool Pipeline::Worker::enter_stage(Variables variables) {
         if (!is_called_) return false;
         now = Steady::now();
     }
-    gate_ = next;
-    entered_ = now;
+    enter(next, now);
     if (gate.convoy) gate.convoy->expect_more();
     return true;
 }
@@ -252,8 +265,7 @@ bool Pipeline::Worker::take_next_item(Variables variables) {
     visit.kept_errno.value = pipeline_.source_errno_;
     source.inside = 1;
     item_ = source.passed;
-    gate_ = 0;
-    entered_ = waits ? Steady::now() : now;
+    enter(0, waits ? Steady::now() : now);
     const std::byte *saved = pipeline_.variables_.data();
     for (const auto &[address, size] : variables) {
         std::memcpy(address, saved, size);
@@ -280,15 +292,26 @@ bool Pipeline::Worker::fail() {
     pipeline_.close_source();
     pipeline_.await_items_before(item_, visit.lock);
     is_to_blame_ = std::exchange(item_, no_item) == pipeline_.failed_item_;
+    if (is_to_blame_) pipeline_.add_to_report(); // the process may end before the loop does
     pipeline_.item_ended_.notify_all();
     return is_to_blame_;
 }
 
-bool Pipeline::Worker::call_in_batch(SpratSite site, const SpratKernel &kernel, const SpratArgument *arguments) {
-    Convoy *convoy = gate_ ? pipeline_.gates_[*gate_].convoy.get() : nullptr;
-    if (!convoy || !runs_abreast(kernel)) return false;
-    held_ += convoy->call({site, &kernel, arguments});
-    return true;
+long Pipeline::Worker::call(SpratSite site, const SpratKernel &kernel, const SpratArgument *arguments) {
+    Runtime &runtime = pipeline_.runtime_;
+    Convoy *convoy = gate_ && runs_abreast(kernel) ? pipeline_.gates_[*gate_].convoy.get() : nullptr;
+    const auto make = [&](const SpratArgument *given) {
+        if (!convoy) return runtime.call(site, kernel, given);
+        held_ += convoy->call({site, &kernel, given});
+        return 0L;
+    };
+    if (!has_awaited_result(kernel, arguments)) return make(arguments);
+    if (!(convoy || (has_company_ && runtime.has_gpu())) || !HeldResults::suit(kernel, arguments))
+        return runtime.call(site, kernel, arguments);
+    HeldResults results(runtime, site, kernel, arguments);
+    const long appended = make(results.arguments());
+    results.deliver();
+    return appended;
 }
 
 } // namespace sprat::runtime

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/pipelines/convoy.h"
+#include "runtime/pipelines/host_load.h"
 
 #include <cerrno>
 #include <csignal>
@@ -23,6 +24,7 @@ class Pipeline {
 public:
     using Variables = std::span<const SpratVariable>;
     class Worker;
+    class InRuntime;
 
     /// Throws Error if an option is out of range.
     Pipeline(Runtime &runtime, SpratSite site, std::span<const SpratStage> stages);
@@ -46,6 +48,7 @@ private:
         Time drawn_until; ///< the end of its latest span in the timeline
         std::vector<Worker *> waiting;
         std::unique_ptr<Convoy> convoy; ///< of a batched stage
+        Appetite appetite;
     };
 
     void work(Worker &worker);
@@ -58,6 +61,7 @@ private:
     bool await_source(Worker &worker, Lock &lock);
     void finish_item(Worker &worker, Time now);
     void close_source();
+    void add_to_report();
     void await_items_before(long item, Lock &lock);
 
     static inline thread_local constinit Worker *current_ = nullptr;
@@ -66,7 +70,7 @@ private:
     Worker *outer_ = current_; ///< whose item runs this loop
     Time start_;
     std::optional<Seconds> start_in_run_; ///< set if the stages are to be in the timeline
-    std::vector<Gate> gates_;             ///< the first is the source's
+    std::deque<Gate> gates_;              ///< the first is the source's
     long most_workers_ = 1;
     bool has_batches_ = false;
     const std::function<void()> *serve_ = nullptr;
@@ -77,7 +81,7 @@ private:
     std::vector<Worker *> idle_;
     std::condition_variable item_ended_;
     int awaiting_items_ = 0;
-    bool has_ended_ = false, has_onlooker_ = false;
+    bool has_ended_ = false, has_onlooker_ = false, is_reported_ = false;
     long failed_item_ = no_item; ///< the first. No later one enters another stage
     Seconds usual_item_;         ///< its time in the stages
     std::vector<std::byte> variables_;
@@ -98,12 +102,15 @@ public:
     /// Its item will not go on. Waits for the earlier ones, and returns whether none of them failed.
     bool fail();
 
-    /// Makes a kernel call along with those of other items, if it is in a batched stage and the kernel allows it.
-    bool call_in_batch(SpratSite site, const SpratKernel &kernel, const SpratArgument *arguments);
+    /// As Runtime::call. In a batched stage it goes with those of other items, if the kernel allows it.
+    long call(SpratSite site, const SpratKernel &kernel, const SpratArgument *arguments);
 
 private:
     friend class Pipeline;
+    friend class InRuntime;
     class Visit;
+
+    void enter(std::size_t gate, Time now);
 
     Pipeline &pipeline_;
     bool is_first_ = false;
@@ -112,10 +119,27 @@ private:
     bool is_called_ = false;          ///< from a list of those that wait
     bool has_queued_ = false;         ///< with its item, at some gate
     bool is_to_blame_ = false;
+    bool has_company_ = false; ///< other threads are likely to have items
+    HostLoad load_;
     Time began_, entered_;
     Seconds busy_, held_; ///< with its item so far; waiting for a batch in this stage
     std::condition_variable call_;
     BackgroundThread thread_;
+};
+
+/// While it lives, this thread is not in a stage's own code.
+class Pipeline::InRuntime {
+public:
+    InRuntime() = default;
+    InRuntime(const InRuntime &) = delete;
+    InRuntime &operator=(const InRuntime &) = delete;
+    ~InRuntime() {
+        if (appetite_) worker_->load_.begin(*appetite_);
+    }
+
+private:
+    Worker *worker_ = current_;
+    Appetite *appetite_ = worker_ ? worker_->load_.end() : nullptr;
 };
 
 } // namespace sprat::runtime

@@ -42,14 +42,19 @@ std::optional<int> Access::holder_of(const Stream &stream, const Box &box) const
 }
 
 void Access::read(const View &view, const void *dense, int device) {
-    machine_.copy(device, host, between(storage_.claim(view, device), dense_at(dense, view.layout), view));
+    const long earlier_use = storage_.reserve_after(*view.stream, device), revision = view.stream->revision;
+    const Strided target = storage_.claim(view, device);
+    const bool has_fetched = view.stream->revision != revision + 1;
+    machine_.copy(device, host, between(target, dense_at(dense, view.layout), view),
+                  has_fetched ? std::nullopt : std::optional(earlier_use));
 }
 
 void Access::write(const View &view, void *dense) {
     int source = host;
     if (view.layout.length() * view.stream->element_size >= least_direct_download)
         source = std::max(host, holder_of(*view.stream, Storage::footprint(view).box).value_or(host));
-    machine_.copy(host, source, between(dense_at(dense, view.layout), storage_.bring(view, source), view));
+    const long earlier_use = view.stream->copies[source].last_use;
+    machine_.copy(host, source, between(dense_at(dense, view.layout), storage_.bring(view, source), view), earlier_use);
 }
 
 void Access::get(Stream &stream, long offset, void *value) {
@@ -58,7 +63,8 @@ void Access::get(Stream &stream, long offset, void *value) {
     if (holder == Coherence::zeros) {
         std::memset(value, 0, stream.element_size);
     } else if (holder != host && !worth_moving_after(stream, device_access_debt)) {
-        machine_.copy(host, holder, Transfer(value, element_in(stream, holder, offset), stream.element_size));
+        machine_.copy(host, holder, Transfer(value, element_in(stream, holder, offset), stream.element_size),
+                      stream.copies[holder].last_use);
     } else {
         if (holder != host) storage_.bring(stream, host, stream.coherence.whole());
         std::memcpy(value, element_in(stream, host, offset), stream.element_size);

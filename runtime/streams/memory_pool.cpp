@@ -50,7 +50,8 @@ void MemoryPool::free(const Buffer &buffer) {
     device_.free(buffer);
 }
 
-void MemoryPool::give(Buffer buffer) {
+void MemoryPool::give(Buffer buffer, long last_use) {
+    buffer.last_use = last_use;
     buffer.zeroed = false;
     if (buffer.bytes > device_.cache_bytes() && !buffer.recurring) return drop(buffer);
     cached_.push_back(buffer);

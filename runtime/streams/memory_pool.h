@@ -37,7 +37,7 @@ public:
 
     /// Throws OutOfMemory.
     Buffer take(long bytes);
-    void give(Buffer buffer);
+    void give(Buffer buffer, long last_use = std::numeric_limits<long>::max());
 
     Spare take_spare(long bytes);
     void give_spare(const Spare &spare);

@@ -11,6 +11,14 @@ void Storage::allocate(Stream &stream, int memory) {
     if (buffer.zeroed) stream.coherence.note_zeroed(memory);
 }
 
+long Storage::reserve_after(Stream &stream, int memory) {
+    Stream::Copy &copy = stream.copies[memory];
+    const bool is_new = !copy.buffer.data;
+    const long own = copy.last_use;
+    reserve(stream, memory);
+    return is_new ? copy.buffer.last_use : own;
+}
+
 Footprint Storage::footprint(const View &view) {
     const Coherence &coherence = view.stream->coherence;
     const Footprint found = footprint_in(coherence.grid(), view.layout);
@@ -27,14 +35,13 @@ bool Storage::regrid(const View &view) {
 }
 
 void Storage::bring(Stream &stream, int memory, const Box &box) {
-    reserve(stream, memory);
-    if (stream.coherence.holds(memory, box)) return;
+    if (stream.coherence.holds(memory, box)) return reserve(stream, memory);
     fetch(stream, memory, box);
     simplify(stream, memory);
 }
 
 void Storage::fetch(Stream &stream, int memory, const Box &box) {
-    reserve(stream, memory);
+    const long earlier_use = reserve_after(stream, memory);
     check_not_lost(stream, box);
     for (auto [source, piece] : stream.coherence.moves_for(memory, box)) {
         const Strided to = stream.locate(stream.copies[memory].buffer, piece);
@@ -48,7 +55,8 @@ void Storage::fetch(Stream &stream, int memory, const Box &box) {
             source = host;
         }
         const Strided from = stream.locate(stream.copies[source].buffer, piece);
-        machine_.copy(memory, source, Transfer(to, from, piece.extent(), stream.element_size));
+        machine_.copy(memory, source, Transfer(to, from, piece.extent(), stream.element_size),
+                      memory == host ? stream.copies[source].last_use : earlier_use);
     }
     stream.coherence.note_copied(memory, box);
     ++stream.revision;
@@ -168,7 +176,7 @@ void Storage::release(Stream &stream, int memory) {
     Stream::Copy &copy = stream.copies[memory];
     if (std::exchange(copy.swapped, false)) machine_[memory].pool.drop_spare(stream.bytes);
     const Buffer buffer = std::exchange(copy.buffer, {});
-    if (buffer.data && buffer.data != stream.borrowed) machine_[memory].pool.give(buffer);
+    if (buffer.data && buffer.data != stream.borrowed) machine_[memory].pool.give(buffer, copy.last_use);
 }
 
 } // namespace sprat::runtime

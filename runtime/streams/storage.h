@@ -17,6 +17,9 @@ public:
         stream.copies[memory].last_use = ++uses_;
     }
 
+    /// Likewise, and returns the use of that buffer before this one.
+    long reserve_after(Stream &stream, int memory);
+    [[nodiscard]] long latest_use() const { return uses_; }
     /// Makes the view valid in `memory`, to be read.
     Strided bring(const View &view, int memory) {
         if (!view.stream->coherence.holds_all(memory)) bring(*view.stream, memory, footprint(view).box);

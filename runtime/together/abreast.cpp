@@ -6,7 +6,7 @@ namespace sprat::runtime {
 
 bool Abreast::run(std::span<Operation> calls) {
     Operation &first = calls.front();
-    if (calls.size() < 2 || product(first.extent) == 0) return false;
+    if (calls.size() < 2 || product(first.extent) == 0 || runner_.wants_probe(first)) return false;
     const int device = runner_.place(first);
     // A GPU must have accepted the kernel once, since it cannot refuse a part of a launch.
     if (first.way != Way::Whole || (device != host && first.record->on[device].lone_calls == 0)) return false;
@@ -29,18 +29,22 @@ void Abreast::launch(int device) {
     Operation &first = *group_.front();
     Bill bill(runner_.item_for(first));
     long lengths = 0;
-    std::vector<const SpratDomain *> launches;
-    for (Operation *call : group_) {
-        lengths += call->length;
-        launches.push_back(&call->launch.domain());
-    }
+    for (const Operation *call : group_) lengths += call->length;
     const long count = std::ssize(group_);
     bill.items().front() = {first.record, lengths / count, static_cast<int>(count)};
 
     Device &driven = *machine_[device].device;
     const Spread spread = driven.spread(*first.kernel, product(first.extent) * count);
     ledger_.begin_launch(bill, device);
-    driven.launch_abreast(*first.kernel, launches, spread);
+    for (long pass = 0;; ++pass) {
+        std::vector<const SpratDomain *> launches;
+        for (long i = 0; i < count; ++i)
+            if (const SpratDomain *launch = launchers_[i].aim_pass(pass)) launches.push_back(launch);
+        if (launches.empty()) break;
+        const SpratKernel &kernel = pass == 0 ? *first.kernel : *first.kernel->combine;
+        driven.launch_abreast(kernel, launches,
+                              pass == 0 ? spread : driven.spread(kernel, box_of(*launches.front()).volume() * count));
+    }
     ledger_.end_launch(bill, device, *first.kernel, spread.share);
     runner_.collect(bill, device);
     for (long i = 0; i < count; ++i) {

@@ -6,13 +6,13 @@
 
 namespace sprat::runtime {
 
-/// Whether a kernel's calls are single launches that nothing waits for.
+/// Whether a kernel's calls can be launched together. Their results must then go to streams.
 inline bool runs_abreast(const SpratKernel &kernel) {
-    return !kernel.combine && kernel.check_count == 0 && !(kernel.variants && *kernel.variants) &&
+    return kernel.check_count == 0 && !(kernel.variants && *kernel.variants) &&
            !(kernel.flags & (SPRAT_KERNEL_PRINTS | SPRAT_KERNEL_IRREGULAR | SPRAT_KERNEL_TASK));
 }
 
-/// Runs independent calls of one kernel, on domains of one shape, as one launch.
+/// Runs independent calls of one kernel, on domains of one shape, as one launch, or one for each pass of a reduction.
 class Abreast {
 public:
     Abreast(Machine &machine, Storage &storage, CallRunner &runner, Ledger &ledger, Placement &placement)

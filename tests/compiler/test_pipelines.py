@@ -61,6 +61,30 @@ class Pipelines(Case):
         table = self.execute(Path(SPRATC).with_name("sprat"), "report", "run.json", "--html", "run.html").stdout
         self.assertRegex(table + (self.folder / "run.html").read_text(), "stage at line 11.*bottleneck")
 
+    def test_a_loop_that_exit_cuts_short_is_reported(self):
+        self.write("one.sprat", """#include <stdlib.h>
+            int main(void) { pipeline for (int t = 0;; t++) { stage { if (t == 7) exit(0); } } }""")
+        self.spratc("one.sprat")
+        self.execute("./a.out", SPRAT_REPORT="run.json")
+        self.assertEqual(json.loads((self.folder / "run.json").read_text())["pipelines"][0]["items"], 7)
+
+    def test_earlier_items_keep_what_the_header_wrapped_when_the_first_worker_fails(self):
+        self.write("lib.sprat", """#include <unistd.h>
+            void fill(int *to) {
+                int t = 0;
+                pipeline for (stream<int> s = streamWrap(int, to, 9); t < 9; t++) {
+                    int own = t;
+                    stage(replicate = 2) { if (own == 1) usleep(100000); else if (own == 0) usleep(20000); }
+                    stage(replicate = 2) { streamSet(s, own < 2 ? own : 99, 5); }
+                }
+            }""")
+        self.spratc("-shared", "--header=lib.h", "lib.sprat", "-o", "liblib.so")
+        self.write("main.c", r"""#include "lib.h"
+            #include <stdio.h>
+            int main(void) { int to[9] = {0}; fill(to); printf("%d %d %s", to[0], to[1], spratMessage()); }""")
+        self.execute(CLANG, f"-I{Path(SPRATC).parents[1] / 'include'}", "main.c", "-L.", "-llib", "-Wl,-rpath,$ORIGIN")
+        self.assertRegex(self.output_of("a.out"), r"^5 5 .*index 99")
+
     def test_a_librarys_function_gives_the_first_error_as_a_status(self):
         self.write("lib.sprat", """void count(int failing, int *finished) {
             pipeline for (int t = 0; t < 50; t++) {

@@ -63,17 +63,30 @@ void ThreadPool::announce() {
 
 void ThreadPool::await_helpers() {
     open_job_ = 0;
+    if (aside_ > 0) open_job_.wake();
     if (spin_until(caller_spin, [&] { return helpers_ == 0; })) return;
     caller_asleep_ = true;
     for (std::uint32_t count = helpers_; count != 0; count = helpers_) helpers_.sleep_while(count, 1s);
     caller_asleep_ = false;
 }
 
-void ThreadPool::work_from(int member) {
+/// Sleeps while the member's core is a stage's, and returns for how long. The others take its share meanwhile.
+std::chrono::nanoseconds ThreadPool::stand_aside(int member) {
+    const auto is_needed = [&] { return member + cores_in_stages.load(std::memory_order_relaxed) >= size(); };
+    if (member == 0 || !is_needed()) return {};
     const auto start = std::chrono::steady_clock::now();
+    ++aside_;
+    for (std::uint32_t job = open_job_; job != 0 && is_needed(); job = open_job_) open_job_.sleep_while(job, 200us);
+    --aside_;
+    return std::chrono::steady_clock::now() - start;
+}
+
+void ThreadPool::work_from(int member) {
+    auto start = std::chrono::steady_clock::now();
     for (int step = 0; step < job_.threads; ++step) {
         Member &owner = members_[(member + step) % job_.threads];
         while (owner.next.load(std::memory_order_relaxed) < owner.end) {
+            start += stand_aside(member);
             const long first = owner.next.fetch_add(job_.grain, std::memory_order_relaxed);
             if (first < owner.end) job_.call(job_.context, first, std::min(first + job_.grain, owner.end));
         }

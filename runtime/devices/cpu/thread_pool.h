@@ -51,6 +51,7 @@ private:
     std::chrono::nanoseconds run_job(const Job &job);
     void announce();
     void await_helpers();
+    std::chrono::nanoseconds stand_aside(int member);
     void work_from(int member);
     void serve(int member, std::uint32_t seen);
     bool await_invitation(int member, std::uint32_t &seen, std::chrono::nanoseconds &spin);
@@ -60,7 +61,8 @@ private:
 
     /// A job's number in the high bits and its threads in the low ones.
     alignas(cache_line_pair) Futex announcement_ = 0;
-    std::atomic<std::uint32_t> open_job_ = 0; ///< the announcement, while helpers may join it
+    Futex open_job_ = 0; ///< the announcement, while helpers may join it
+    std::atomic<int> aside_ = 0;
     std::atomic<bool> stopping_ = false;
 
     alignas(cache_line_pair) Futex helpers_ = 0;

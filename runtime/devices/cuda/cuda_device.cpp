@@ -205,8 +205,7 @@ public:
 
     void begin_overlap() override {
         in_order([&] {
-            if (!open_->overlap) open_->overlap.emplace(session(), cpu_);
-            open_->overlap->begin();
+            overlap().begin();
             open_->overlaps = true;
         });
     }
@@ -214,7 +213,7 @@ public:
     void end_overlap() override { open_->overlaps = false; }
 
     long mark() override {
-        return in_order([&] { return open_->overlap->mark(); });
+        return in_order([&] { return overlap().mark(); });
     }
 
     bool has_reached(long mark) override {
@@ -227,6 +226,10 @@ public:
 
     void download_awaited(const Transfer &to_host) override {
         in_context([&] { open_->overlap->download(to_host); });
+    }
+
+    void upload_after(long mark, const Transfer &from_host) override {
+        in_order([&] { open_->overlap->upload_after(mark, from_host); });
     }
 
     bool start_timing() override {
@@ -330,6 +333,7 @@ private:
     };
 
     Session &session() { return open_->session; }
+    Overlap &overlap() { return open_->overlap ? *open_->overlap : open_->overlap.emplace(session(), cpu_); }
     const Driver &driver() { return open_->session.driver; }
 
     DriverSource source_;

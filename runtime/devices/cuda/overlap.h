@@ -20,6 +20,10 @@ public:
         mover_.upload(from_host);
         hand_over(queue_, session_.queue());
     }
+    void upload_after(long mark, const Transfer &from_host) {
+        session_.follow(queue_, event_of(mark));
+        upload(from_host);
+    }
     void download(const Transfer &to_host) { mover_.download(to_host); }
 
     long mark() {

@@ -117,7 +117,7 @@ public:
         launch(kernel, *launches.front(), spread);
         for (const SpratDomain *other : launches.subspan(1)) {
             world->cpu.launch(kernel, *other, spread);
-            compute(speeds_.speed(kernel.name), box_of(*other).volume(), false);
+            if (begins_call(kernel, *other)) compute(speeds_.speed(kernel.name), box_of(*other).volume(), false);
         }
     }
 
@@ -255,6 +255,7 @@ public:
     }
 
     void close() override {
+        world->pass_until(free_at_);
         world->pass(truth().close_time);
         rest_at(figures_.idle.value);
     }
@@ -274,9 +275,9 @@ public:
 
     bool reaches(Device &) override { return true; }
     void copy_from_peer(const Transfer &transfer) override { upload(transfer); }
-    void upload(const Transfer &from_host) override {
-        begin_transfer();
-        SimulatedDevice::upload(from_host);
+    void upload(const Transfer &from_host) override { upload_from(overlaps_ ? Seconds() : free_at_, from_host); }
+    void upload_after(long mark, const Transfer &from_host) override {
+        upload_from(marks_[mark % most_marks], from_host);
     }
     void download(const Transfer &to_host) override {
         world->pass_until(free_at_);
@@ -287,6 +288,7 @@ public:
         SimulatedDevice::download(to_host);
     }
     void await_results(long bytes) override {
+        world->pass_until(free_at_);
         begin_transfer();
         SimulatedDevice::await_results(bytes);
     }
@@ -300,6 +302,7 @@ public:
         overlaps_ = false;
         world->pass_until(free_at_);
     }
+    void let_host_run_ahead(bool does) override { runs_behind_ = does; }
     long mark() override {
         marks_[++latest_mark_ % most_marks] = free_at_;
         return latest_mark_;
@@ -334,6 +337,11 @@ private:
         if (dead_) throw DeviceFault("a simulated fault", *this);
     }
 
+    void upload_from(Seconds start, const Transfer &from_host) {
+        world->pass_until(start);
+        begin_transfer();
+        SimulatedDevice::upload(from_host);
+    }
     void begin_transfer() {
         dead_ = dead_ || ++transfers_ == truth().fault_at_transfer;
         check_alive();
@@ -341,7 +349,7 @@ private:
 
     void occupy(Seconds duration) override {
         free_at_ = std::max(free_at_, world->now()) + duration;
-        if (!overlaps_) world->pass_until(free_at_);
+        if (!overlaps_ && !runs_behind_) world->pass_until(free_at_);
     }
 
     /// The host is busy meanwhile, as a real one is with its side of a transfer.
@@ -354,7 +362,7 @@ private:
 
     const energy::GpuFigures &figures_;
     long allocated_ = 0, launches_ = 0, transfers_ = 0;
-    bool dead_ = false, overlaps_ = false;
+    bool dead_ = false, overlaps_ = false, runs_behind_ = false;
     Seconds free_at_; ///< when its latest launch ends
     std::array<Seconds, most_marks> marks_;
     long latest_mark_ = 0;
