@@ -34,6 +34,8 @@ sprat_need(g++ "GCC ${oldest_GNU} or Clang ${oldest_Clang}, or newer (${CMAKE_CX
 find_package(Threads REQUIRED)
 find_path(SPRAT_TOML_INCLUDE_DIR toml++/toml.h)
 sprat_need(libtomlplusplus-dev "toml++ 3" SPRAT_TOML_INCLUDE_DIR)
+find_path(SPRAT_OPENCL_INCLUDE_DIR CL/cl_icd.h)
+sprat_need(opencl-c-headers "the OpenCL headers, of 2020 or later" SPRAT_OPENCL_INCLUDE_DIR)
 find_package(nlohmann_json 3.9 QUIET)
 sprat_need(nlohmann-json3-dev "nlohmann/json 3.9 or newer" nlohmann_json_FOUND)
 if(SPRAT_COMPILER STREQUAL AUTO)

@@ -253,25 +253,6 @@ int gpu_batch(const KernelPlan &plan) {
     return is_light && std::ranges::none_of(plan.written.parameters, writes) ? 4 : 1;
 }
 
-long launch_bytes(const ir::Kernel &kernel) {
-    const auto aligned = [](std::size_t bytes) {
-        return static_cast<long>((bytes + SPRAT_LAUNCH_ALIGNMENT - 1) / SPRAT_LAUNCH_ALIGNMENT *
-                                 SPRAT_LAUNCH_ALIGNMENT);
-    };
-    long total = aligned(sizeof(SpratDomain));
-    for (const ir::Parameter &parameter : kernel.parameters) {
-        if (parameter.mode == ir::Mode::Value)
-            total += aligned(SPRAT_VALUE_OFFSET + parameter.element->size());
-        else if (parameter.mode == ir::Mode::Gather)
-            total += aligned(sizeof(SpratWindow));
-        else if (parameter.mode == ir::Mode::Scatter)
-            total += aligned(sizeof(SpratScatter));
-        else if (parameter.element) // the other operands are no larger
-            total += aligned(sizeof(SpratElements));
-    }
-    return total;
-}
-
 long thread_bytes(const ir::Kernel &kernel) {
     long total = ir::local_bytes(kernel, kernel.body);
     for (const ir::Parameter &parameter : kernel.parameters)
@@ -303,6 +284,25 @@ std::optional<std::string> gpu_obstacle(const ir::Kernel &kernel) {
 }
 
 } // namespace
+
+long launch_bytes(const ir::Kernel &kernel) {
+    const auto aligned = [](std::size_t bytes) {
+        return static_cast<long>((bytes + SPRAT_LAUNCH_ALIGNMENT - 1) / SPRAT_LAUNCH_ALIGNMENT *
+                                 SPRAT_LAUNCH_ALIGNMENT);
+    };
+    long total = aligned(sizeof(SpratDomain));
+    for (const ir::Parameter &parameter : kernel.parameters) {
+        if (parameter.mode == ir::Mode::Value)
+            total += aligned(SPRAT_VALUE_OFFSET + parameter.element->size());
+        else if (parameter.mode == ir::Mode::Gather)
+            total += aligned(sizeof(SpratWindow));
+        else if (parameter.mode == ir::Mode::Scatter)
+            total += aligned(sizeof(SpratScatter));
+        else if (parameter.element) // the other operands are no larger
+            total += aligned(sizeof(SpratElements));
+    }
+    return total;
+}
 
 KernelPlan plan_kernel(ir::Kernel kernel, const Options &options) {
     verify(kernel, "lowering");

@@ -71,6 +71,9 @@ struct KernelPlan {
     bool is_combine = false;
 };
 
+/// The size of its launches, or a little more.
+long launch_bytes(const ir::Kernel &kernel);
+
 /// Runs the passes. Throws std::logic_error if the front end or a pass made a malformed kernel.
 KernelPlan plan_kernel(ir::Kernel kernel, const Options &options);
 

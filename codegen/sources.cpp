@@ -1,5 +1,6 @@
 #include "codegen/sources.h"
 
+#include "codegen/opencl/source.h"
 #include "codegen/text/description.h"
 #include "codegen/text/functions.h"
 #include "codegen/text/pass.h"
@@ -149,6 +150,7 @@ std::string cpp_source(const Plan &plan, const std::optional<std::string> &gpu_a
     include_prelude(plan, "cpu", out);
     out.blank_line();
     if (!gpu_absent && plan.has_gpu_code()) out.line("SPRAT_INTERNAL const char {}[];", plan.gpu_image_symbol());
+    if (plan.has_gpu_code()) out.line("SPRAT_INTERNAL const char {}[];", opencl::source_symbol(plan));
     declare_proposals(plan, out);
     for (const KernelPlan &kernel : plan.kernels) {
         if (const PassPlan *pass = pass_of(plan, kernel))

@@ -1,6 +1,7 @@
 #include "driver/build.h"
 
 #include "codegen/explain.h"
+#include "codegen/opencl/source.h"
 #include "codegen/sources.h"
 #include "codegen/targets/llvm_backend.h"
 #include "driver/dependencies.h"
@@ -122,6 +123,7 @@ std::string Build::text_of(const Translated &translated) {
     switch (request_.emitted) {
     case Emitted::Cpp: return codegen::cpp_source(plan, gpu_absent);
     case Emitted::Cuda: return codegen::cuda_source(plan);
+    case Emitted::OpenCl: return codegen::opencl::source(plan, tools_.include_folder());
     case Emitted::Ir:
         for (const ir::Kernel &kernel : unit.program.kernels) text += ir::to_string(kernel) + "\n";
         return text;
@@ -170,6 +172,13 @@ Build::Objects Build::start_compiling(const Translated &translated) {
             start([&](const fs::path &object) {
                 compile_cpp(source, cpp_compilation(), target, codegen::CppOutput::Object, object);
             });
+    }
+    if (plan.has_gpu_code()) {
+        const fs::path text = scratch_.file(".cl");
+        start([&](const fs::path &object) {
+            write_text(text, codegen::opencl::source(plan, tools_.include_folder()) + '\0');
+            codegen::write_data_object(text, codegen::opencl::source_symbol(plan), object);
+        });
     }
     start([&](const fs::path &object) { codegen::write_object(*translated.unit.host, plan.options.optimise, object); });
     return objects;

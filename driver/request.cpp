@@ -54,11 +54,12 @@ Emitted emitted_form(StringRef name) {
     const auto form = llvm::StringSwitch<std::optional<Emitted>>(name)
                           .CaseLower("cpp", Emitted::Cpp)
                           .CaseLower("cuda", Emitted::Cuda)
+                          .CaseLower("opencl", Emitted::OpenCl)
                           .CaseLower("ir", Emitted::Ir)
                           .CaseLower("llvm", Emitted::Llvm)
                           .CaseLower("ptx", Emitted::Ptx)
                           .Default(std::nullopt);
-    if (!form) refuse("--emit={}: the forms are cpp, cuda, ir, llvm and ptx", name.str());
+    if (!form) refuse("--emit={}: the forms are cpp, cuda, opencl, ir, llvm and ptx", name.str());
     return *form;
 }
 
@@ -296,7 +297,7 @@ What to make:
   --archive          Likewise, but a static library
   --header=FILE      With those or -c, also write a header for C and C++ callers
   --run              Compile, then run the program
-  --emit=FORM        Print the kernels as cpp, cuda, ir, llvm or ptx
+  --emit=FORM        Print the kernels as cpp, cuda, opencl, ir, llvm or ptx
   --no-fusion        Build no fused kernels or passes of sweeps, which compiles faster
   --explain          Also say how each kernel runs, and why it is not vectorised
 

@@ -9,7 +9,7 @@
 namespace sprat::driver {
 
 enum class Goal : std::uint8_t { Executable, Library, Archive, Objects, Run, Emit, Help, Version };
-enum class Emitted : std::uint8_t { Cpp, Cuda, Ir, Llvm, Ptx };
+enum class Emitted : std::uint8_t { Cpp, Cuda, OpenCl, Ir, Llvm, Ptx };
 enum class InputKind : std::uint8_t { Sprat, C, Cpp, Cuda, LinkerFile, LinkerFlag };
 
 /// Files and linker flags keep their order, which matters to the linker.

@@ -1,5 +1,6 @@
 sprat_component(runtime
     failure.cpp
+    files.cpp
     last_thread.cpp
     machine.cpp
     process.cpp
@@ -25,6 +26,7 @@ sprat_component(runtime
     calls/sorting.cpp
     calls/tiling.cpp
     calls/window.cpp
+    devices/compact.cpp
     devices/cpu/chain.cpp
     devices/cpu/cpu_device.cpp
     devices/cpu/cpu_lane.cpp
@@ -45,6 +47,12 @@ sprat_component(runtime
     devices/cuda/nvml.cpp
     devices/cuda/presence.cpp
     devices/cuda/session.cpp
+    devices/opencl/drivers.cpp
+    devices/opencl/launches.cpp
+    devices/opencl/memory.cpp
+    devices/opencl/opencl_device.cpp
+    devices/opencl/programs.cpp
+    devices/opencl/session.cpp
     devices/registry.cpp
     devices/simulated/simulated_device.cpp
     entries/caller_calls.cpp
@@ -110,6 +118,7 @@ sprat_component(runtime
 find_package(Threads REQUIRED)
 target_link_libraries(sprat_runtime PUBLIC sprat_energy sprat_abi Threads::Threads ${CMAKE_DL_LIBS})
 
+target_include_directories(sprat_runtime SYSTEM PRIVATE ${SPRAT_OPENCL_INCLUDE_DIR})
 # The library is position-independent, where a function that can be interposed is never inlined.
 target_compile_options(sprat_runtime PRIVATE -fno-semantic-interposition)
 

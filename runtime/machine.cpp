@@ -15,6 +15,7 @@ Machine::Machine(Hardware hardware, std::function<void()> after_opening, bool ke
         processors_.push_back(std::make_unique<Processor>(std::move(device), size(), *clock_));
     is_simulated_ = (*this)[host].device->metered().has_value();
     open(host);
+    if (hardware.has_loaded_driver && after_opening_) after_opening_();
 }
 
 int Machine::index_of(const Device &device) const {

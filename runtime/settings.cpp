@@ -91,6 +91,8 @@ Settings read_settings(const Environment &environment, const energy::ProfileSear
     settings.fusion = read_fusion(value_of(environment, "SPRAT_FUSION"));
     settings.uses_variants = read_variants(value_of(environment, "SPRAT_VARIANTS"));
     settings.cache_folder = read_cache_folder(environment);
+    if (const std::string_view name = value_of(environment, "SPRAT_OPENCL"); !name.empty())
+        settings.opencl = energy::lower_case(name);
     settings.cores = online_cores();
     settings.threads = read_threads(value_of(environment, "SPRAT_THREADS"));
     settings.instruction_set = read_instruction_set(value_of(environment, "SPRAT_CPU"));

@@ -22,7 +22,8 @@ struct Settings {
     energy::Policy policy = energy::Policy::Auto;
     energy::Objective objective = energy::Objective::Energy;
     Fusion fusion = Fusion::Auto;
-    bool uses_variants = true; ///< of kernels that have a body
+    bool uses_variants = true;   ///< of kernels that have a body
+    std::string opencl = "auto"; ///< or "off", or part of a name, in lower case
     energy::Profile profile;
     std::string report_path; ///< empty for no JSON report
     bool report_table = false;

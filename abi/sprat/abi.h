@@ -260,7 +260,8 @@ enum {
     SPRAT_KERNEL_HAS_BINS = 512, /* accumulates in copies of a scatter, so a GPU runs it in tiles, like a reduction */
     SPRAT_KERNEL_SORTS = 1024,
     SPRAT_KERNEL_RAGGED = 2048, /* has a loop whose length differs between the elements of one call */
-    SPRAT_KERNEL_TASK = 4096    /* has no code and no domain, only variants */
+    SPRAT_KERNEL_TASK = 4096,   /* has no code and no domain, only variants */
+    SPRAT_KERNEL_OPENCL = 8192  /* its description goes on to `opencl`, which older ones lack */
 };
 
 /* A GPU entry takes the launch by value as its one argument, in blocks of at most 256 threads, except a sort.
@@ -273,6 +274,30 @@ enum {
  *     position-blind, whose earlier axes have extent 1). A thread takes `gpu_pack` consecutive columns; cover
  *     gpu_pack - 1 more of them than there are, since rows are shifted into alignment. */
 enum { SPRAT_COMPACT_LIMIT = 0x7fff0000, SPRAT_SORT_THREADS = 512 };
+
+/* A kernel's OpenCL C. Every entry takes the launch, a buffer to work in, one for findings, and then the buffers of the
+ * parameters' pointers: an inout's target and source, a scan's target and chains, an append's target and count, and the
+ * one that any other uses. In the launch, those pointers are offsets in bytes. prelude/opencl/ has the rest.
+ *   `run` and `run_compact` are a map's entries, as above. A kernel with bins has only the first, as do scans.
+ *   A reduction's `run` has a work-item for each lane of each tile, in groups of SPRAT_MAX_LANES.
+ *   An ordered append, or a sort, has `count` and `run`. Between them, the counts become offsets.
+ *   `scan<parameter>` then makes a scan of what `run` has stored. */
+typedef struct SpratOpenCl {
+    const char *source; /* of the whole file, or null */
+    const char *absent; /* why it is null */
+    int number;         /* SPRAT_KERNEL, which selects its part */
+    unsigned needs;
+    int pack; /* in place of gpu_pack */
+} SpratOpenCl;
+
+enum {
+    SPRAT_NEEDS_DOUBLES = 1,
+    SPRAT_NEEDS_SUBNORMALS = 2,     /* of floats */
+    SPRAT_NEEDS_EXACT_DIVISION = 4, /* and roots, of floats */
+    SPRAT_NEEDS_LONG_ATOMICS = 8,
+    SPRAT_NEEDS_LAUNCH_IN_MEMORY = 16, /* in a buffer, not by value */
+    SPRAT_NEEDS_COUNTING = 32          /* it appends in order */
+};
 
 /* ---- Several calls in one launch ----
  *
@@ -364,6 +389,8 @@ struct SpratKernel {
     const SpratKernel *const *parts;
     const SpratLink *links;
     const SpratPass *pass;
+
+    SpratOpenCl opencl;
 };
 
 #endif

@@ -39,6 +39,7 @@ namespace {
 template <class T> SPRAT_FUNCTION const T *aligned(const T *element) { return element; }
 
 SPRAT_FUNCTION int count_ones(unsigned long x) { return __builtin_popcountl(x); }
+SPRAT_FUNCTION unsigned long high_product(unsigned long a, unsigned long b) { return a * __uint128_t(b) >> 64; }
 SPRAT_FUNCTION int count_leading_zeros(unsigned long x) { return __builtin_clzg(x, 64); }
 
 SPRAT_FUNCTION unsigned long long load_atomically(const unsigned long long *place) {

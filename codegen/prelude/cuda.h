@@ -33,6 +33,7 @@ template <class T> SPRAT_FUNCTION T *aligned(T *element) {
 }
 
 SPRAT_FUNCTION int count_ones(unsigned long x) { return __popcll(x); }
+SPRAT_FUNCTION unsigned long high_product(unsigned long a, unsigned long b) { return __umul64hi(a, b); }
 SPRAT_FUNCTION int count_leading_zeros(unsigned long x) { return __clzll(static_cast<long long>(x)); }
 
 SPRAT_FUNCTION unsigned long long load_atomically(const unsigned long long *place) {

@@ -1,5 +1,6 @@
 #include "codegen/text/description.h"
 
+#include "codegen/opencl/source.h"
 #include "codegen/text/proposals.h"
 #include "ir/analyses/access.h"
 #include "ir/analyses/cost.h"
@@ -114,7 +115,7 @@ std::uint64_t fingerprint(const ir::Kernel &kernel, const Options &options) {
 
 std::string flags(const KernelPlan &plan, const Options &options) {
     const ir::Kernel &kernel = plan.written;
-    std::vector<std::string_view> set;
+    std::vector<std::string_view> set{"SPRAT_KERNEL_OPENCL"};
     if (std::ranges::any_of(ir::bodies_of(kernel),
                             [](const ir::Block *body) { return ir::contains<ir::Print>(*body); }))
         set.emplace_back("SPRAT_KERNEL_PRINTS");
@@ -128,7 +129,7 @@ std::string flags(const KernelPlan &plan, const Options &options) {
     if (plan.appending == ir::Appending::Expansion) set.emplace_back("SPRAT_KERNEL_EXPANDS");
     if (plan.has_bins) set.emplace_back("SPRAT_KERNEL_HAS_BINS");
     if (plan.is_ragged) set.emplace_back("SPRAT_KERNEL_RAGGED");
-    return set.empty() ? "0" : fmt::format("{}", fmt::join(set, " | "));
+    return fmt::format("{}", fmt::join(set, " | "));
 }
 
 void write_code_fields(const Plan &plan, const KernelPlan &kernel, const std::optional<std::string> &gpu_absent,
@@ -143,8 +144,8 @@ void write_code_fields(const Plan &plan, const KernelPlan &kernel, const std::op
         out.line(".gpu_image = {},", plan.gpu_image_symbol());
         out.line(".gpu_entry = \"{}\",", plan.entry_of(kernel));
         if (kernel.gpu_compact_axes > 0) out.line(".gpu_compact_entry = \"{}\",", plan.compact_entry_of(kernel));
-        out.line(".gpu_compact_axes = {}, .gpu_pack = {},", kernel.gpu_compact_axes, kernel.gpu_pack);
     }
+    out.line(".gpu_compact_axes = {}, .gpu_pack = {},", kernel.gpu_compact_axes, kernel.gpu_pack);
 }
 
 } // namespace
@@ -188,6 +189,7 @@ void write_description(const Plan &plan, const KernelPlan &kernel, const Vocabul
     if (kernel.split_obstacle) out.line(".unsplit = {},", ir::quoted(*kernel.split_obstacle));
     if (takes_variants) out.line(".variants = &first_variant,");
     for (const std::string &field : proposal_fields) out.line("{},", field);
+    out.line(".opencl = {},", opencl::description(plan, kernel));
     out.close(";");
 }
 

@@ -65,7 +65,7 @@ std::string_view defined_form(BinaryOp op, const Expr &right) {
 
 class Printer {
 public:
-    explicit Printer(Form &form) : form_(form) {}
+    explicit Printer(Form &form) : form_(form), spelling_(form.words.spelling()) {}
 
     Code code(const Expr &expr) {
         return std::visit([&](const auto &operation) { return code(operation, expr); }, expr->operation);
@@ -78,12 +78,12 @@ public:
 
     /// `subscripts` are those of every dimension but the last.
     std::string row(ir::ParameterId gather, const std::vector<bool> &absolute, std::span<const Expr> subscripts) {
-        std::vector<std::string> positions;
+        std::vector<Spelling::Subscript> positions;
         for (std::size_t d = 0; d < subscripts.size(); ++d) {
             const std::string own = fmt::format("at.outer[{}]", ir::max_rank - absolute.size() + d);
             positions.push_back(position(absolute[d] ? "" : own, subscripts[d]));
         }
-        return fmt::format("launch.{}.row({})", form_.words.parameter(gather), fmt::join(positions, ", "));
+        return spelling_.row(form_.words.parameter(gather), positions);
     }
 
     std::string assignment(const Expr &place, const Expr &value) {
@@ -98,6 +98,14 @@ private:
         std::vector<std::string> arguments;
         for (const Expr &operand : expr->operands) arguments.push_back(code(operand, form_.varies(expr)).text);
         return {fmt::format("{}({})", function, fmt::join(arguments, ", "))};
+    }
+
+    Code apply_typed(std::string_view function, const Expr &expr) {
+        return apply(spelling_.function(function, expr->operands[0]->type.scalar(), expr->type.scalar()), expr);
+    }
+
+    std::string offset(const std::string &position, const std::string &by) const {
+        return fmt::format("{}({}, {})", spelling_.function("add", Scalar::I64, Scalar::I64), position, by);
     }
 
     /// Comparisons of vectors, and bools loaded from memory, are vectors of integers until they are made masks.
@@ -123,16 +131,17 @@ private:
     }
 
     /// `own` is what a relative subscript is added to, and is empty for an absolute one.
-    std::string position(const std::string &own, const Expr &subscript) {
-        if (subscript->as<op::Inside>()) return fmt::format("inside({})", position(own, subscript->operands[0]));
-        if (own.empty()) return in_this_lane(subscript);
-        return ir::integer_value(subscript) == 0 ? own : fmt::format("add({}, {})", own, in_this_lane(subscript));
+    Spelling::Subscript position(const std::string &own, const Expr &subscript) {
+        if (subscript->as<op::Inside>()) return {position(own, subscript->operands[0]).text, true};
+        if (own.empty()) return {in_this_lane(subscript)};
+        return {ir::integer_value(subscript) == 0 ? own : offset(own, in_this_lane(subscript))};
     }
 
-    std::string gathered(const Expr &expr, const std::string &column) {
+    std::string gathered(const Expr &expr, const Spelling::Subscript &column) {
         const op::Gather &gather = *expr->as<op::Gather>();
         const std::span<const Expr> x = expr->operands;
-        return fmt::format("{}[{}]", row(gather.parameter, gather.absolute, x.first(x.size() - 1)), column);
+        return spelling_.gathered(form_.words.parameter(gather.parameter),
+                                  row(gather.parameter, gather.absolute, x.first(x.size() - 1)), column);
     }
 
     /// A place in memory or in a uniform value, as one lane finds it.
@@ -146,7 +155,8 @@ private:
         }
         if (!place->as<op::Element>()) return code(place).at_least(Binding::Primary);
         const std::optional<std::int64_t> known = ir::integer_value(x[1]);
-        return fmt::format("{}[{}]", path(x[0]), known >= 0 ? fmt::to_string(*known) : in_this_lane(x[1]));
+        return spelling_.element(path(x[0]), known >= 0 ? fmt::to_string(*known) : in_this_lane(x[1]),
+                                 x[0]->type.array()->length);
     }
 
     /// How many bytes into its base a place starts.
@@ -174,10 +184,10 @@ private:
                        place);
     }
 
-    static Code code(const op::Literal &, const Expr &expr) {
+    Code code(const op::Literal &, const Expr &expr) const {
         const std::string text = literal_text(expr);
         if (expr->type != Scalar::Bool && expr->type.size() < 4)
-            return {fmt::format("convert<{}>({})", c_name(expr->type.scalar()), text)};
+            return {fmt::format("{}({})", spelling_.conversion(expr->type.scalar(), Scalar::I32), text)};
         return {text, text[0] == '-' ? Binding::Prefix : Binding::Primary};
     }
 
@@ -188,7 +198,8 @@ private:
     Code code(const op::Element &, const Expr &expr) { return part(expr); }
 
     Code code(const op::Unary &unary, const Expr &expr) {
-        if (unary.op == ir::UnaryOp::Negate && is_signed_integer(expr->type.scalar())) return apply("negate", expr);
+        if (unary.op == ir::UnaryOp::Negate && is_signed_integer(expr->type.scalar()))
+            return apply_typed("negate", expr);
         return {fmt::format("{}{}", spelling(unary.op), code(expr->operands[0]).at_least(Binding::Primary)),
                 Binding::Prefix};
     }
@@ -196,7 +207,7 @@ private:
     Code code(const op::Binary &binary, const Expr &expr) {
         const std::vector<Expr> &x = expr->operands;
         if (const std::string_view function = defined_form(binary.op, x[1]); !function.empty())
-            return apply(function, expr);
+            return apply_typed(function, expr);
         // Clang spreads a scalar over a vector by itself, but not a bool over a mask, nor the left side of a shift.
         const bool spreads =
             form_.varies(expr) && (x[0]->type == Scalar::Bool || binding_of(binary.op) == Binding::Mixed);
@@ -206,13 +217,16 @@ private:
     }
 
     Code code(const op::Convert &, const Expr &expr) {
-        if (expr->type != Scalar::Bool) return apply(fmt::format("convert<{}>", c_name(expr->type.scalar())), expr);
+        if (expr->type != Scalar::Bool)
+            return apply(spelling_.conversion(expr->type.scalar(), expr->operands[0]->type.scalar()), expr);
         const Code operand = code(expr->operands[0]);
         return form_.varies(expr) ? as_mask(operand, expr) : infix(operand, BinaryOp::NotEqual, {"0"});
     }
 
     Code code(const op::Reinterpret &, const Expr &expr) {
-        return apply(fmt::format("bit_cast<{}>", form_.words.type(expr->type, form_.varies(expr))), expr);
+        const Expr &value = expr->operands[0];
+        return {spelling_.reinterpreted(form_.words.type(expr->type, form_.varies(expr)), form_.words.type(value->type),
+                                        code(value, form_.varies(expr)).text)};
     }
 
     Code code(const op::Select &, const Expr &expr) {
@@ -223,21 +237,22 @@ private:
                 Binding::Conditional};
     }
 
-    Code code(const op::Call &call, const Expr &expr) { return as_mask(apply(call.function->name, expr), expr); }
+    Code code(const op::Call &call, const Expr &expr) { return as_mask(apply_typed(call.function->name, expr), expr); }
 
     Code code(const op::IndexOf &index, const Expr &) const {
         const int d = index.dimension;
         if (!form_.rank && form_.lanes) return {fmt::format("outer_index_of(launch.domain, at.outer, {})", d)};
-        if (!form_.rank) return {fmt::format("index_of(launch.domain, at, {})", d)};
+        if (!form_.rank) return {fmt::format("index_of({}, at, {})", spelling_.domain(), d)};
         if (d == *form_.rank - 1) return {form_.lanes ? "at.column.lanes()" : "at.column"};
         return {fmt::format("at.outer[{}]", ir::max_rank - *form_.rank + d)};
     }
 
     Code code(const op::ExtentOf &extent, const Expr &) const {
         const int d = extent.dimension;
-        if (extent.gather) return {fmt::format("launch.{}.extent[{}]", form_.words.parameter(*extent.gather), d)};
-        if (!form_.rank) return {fmt::format("extent_of(launch.domain, {})", d)};
-        return {fmt::format("launch.domain.extent[{}]", ir::max_rank - *form_.rank + d)};
+        if (extent.gather)
+            return {fmt::format("{}{}.extent[{}]", spelling_.launch(), form_.words.parameter(*extent.gather), d)};
+        if (!form_.rank) return {fmt::format("extent_of({}, {})", spelling_.domain(), d)};
+        return {fmt::format("{}domain.extent[{}]", spelling_.launch(), ir::max_rank - *form_.rank + d)};
     }
 
     Code code(const op::Gather &gather, const Expr &expr) {
@@ -245,11 +260,11 @@ private:
         const std::vector<Expr> &x = expr->operands;
         const auto varies = [this](const Expr &subscript) { return form_.varies(subscript); };
         if (std::ranges::none_of(x, varies)) return as_mask({gathered(expr, position("at.column", x.back()))}, expr);
-        if (x.back()->as<op::Strided>()) return as_mask({gathered(expr, code(x.back()).text)}, expr);
+        if (x.back()->as<op::Strided>()) return as_mask({gathered(expr, {code(x.back()).text})}, expr);
         if (!expr->type.is_scalar() || x.back()->as<op::Inside>() || std::any_of(x.begin(), x.end() - 1, varies))
             return lane_by_lane(expr);
         const std::string last = code(x.back()).text;
-        return as_mask({gathered(expr, gather.absolute.back() ? last : "add(at.column.lanes(), " + last + ")")}, expr);
+        return as_mask({gathered(expr, {gather.absolute.back() ? last : offset("at.column.lanes()", last)})}, expr);
     }
 
     Code code(const op::IsInside &test, const Expr &expr) {
@@ -258,8 +273,8 @@ private:
         std::string own = test.from_last == 0 ? "at.column" : fmt::format("at.outer[{}]", axis);
         if (form_.varies(subscript)) own = test.from_last == 0 ? "at.column.lanes()" : "Lanes<long>(" + own + ")";
         const std::string text = code(subscript).text;
-        return as_mask({fmt::format("has(launch.{}.bounds<{}>(), {})", form_.words.parameter(test.parameter), axis,
-                                    test.absolute ? text : fmt::format("add({}, {})", own, text))},
+        return as_mask({spelling_.is_inside(form_.words.parameter(test.parameter), axis,
+                                            test.absolute ? text : offset(own, text))},
                        expr);
     }
 
@@ -277,8 +292,10 @@ private:
     Code code(const op::Checked &checked, const Expr &expr) {
         std::string operands;
         for (const Expr &operand : expr->operands) operands += ", " + code(operand).text;
-        return {fmt::format("checked_{}(launch.domain, at, {}{})",
-                            checked.kind == ir::CheckKind::Divisor ? "divisor" : "subscript", checked.check, operands)};
+        const std::string_view name = checked.kind == ir::CheckKind::Divisor ? "checked_divisor" : "checked_subscript";
+        const Scalar type = expr->type.scalar();
+        return {fmt::format("{}({}, at, {}{})", spelling_.function(name, type, type), spelling_.domain(), checked.check,
+                            operands)};
     }
 
     Code code(const op::AnyLane &, const Expr &expr) {
@@ -287,6 +304,7 @@ private:
     }
 
     Form &form_;
+    const Spelling &spelling_;
 };
 
 } // namespace

@@ -31,14 +31,6 @@ std::string operand_type(const Form &form, const ir::Parameter &parameter) {
     return type + ">";
 }
 
-std::string_view built_in_combiner(ir::ReduceOp op, const ir::Type &type) {
-    static constexpr std::string_view for_numbers[] = {"Sum",   "Product", "Minimum", "Maximum", "BitAnd",
-                                                       "BitOr", "BitXor",  "All",     "Any"};
-    static constexpr std::string_view for_bools[] = {"BitOr", "BitAnd", "BitAnd", "BitOr", "BitAnd",
-                                                     "BitOr", "BitXor", "BitAnd", "BitOr"};
-    return (type == ir::Scalar::Bool ? for_bools : for_numbers)[static_cast<std::size_t>(op)];
-}
-
 std::string write_combiner(Form &form, const ir::Parameter &result, Writer &out) {
     const ir::Combiner &combiner = *result.combiner();
     const std::string name = form.words.fresh("Combine_" + result.name), type = form.words.type(*result.element);
@@ -308,6 +300,14 @@ bool is_light_filter(const KernelPlan &plan) {
 }
 
 } // namespace
+
+std::string_view built_in_combiner(ir::ReduceOp op, const ir::Type &type) {
+    static constexpr std::string_view for_numbers[] = {"Sum",   "Product", "Minimum", "Maximum", "BitAnd",
+                                                       "BitOr", "BitXor",  "All",     "Any"};
+    static constexpr std::string_view for_bools[] = {"BitOr", "BitAnd", "BitAnd", "BitOr", "BitAnd",
+                                                     "BitOr", "BitXor", "BitAnd", "BitOr"};
+    return (type == ir::Scalar::Bool ? for_bools : for_numbers)[static_cast<std::size_t>(op)];
+}
 
 std::map<std::size_t, std::string> write_shared_types(Form &scalar, Writer &out) {
     const std::vector<ir::Parameter> &parameters = scalar.kernel.parameters;

@@ -17,4 +17,7 @@ void write_element(const KernelPlan &plan, Form &scalar, Writer &out);
 void write_functions(const KernelPlan &plan, Form &form, Dialect dialect,
                      const std::map<std::size_t, std::string> &combiners, std::string_view suffix, Writer &out);
 
+/// The name of the prelude's struct for it.
+std::string_view built_in_combiner(ir::ReduceOp op, const ir::Type &type);
+
 } // namespace sprat::codegen

@@ -54,6 +54,7 @@ std::string in_plain_letters(std::string_view wanted) {
 
 std::string Names::fresh(std::string_view wanted) {
     std::string stem = in_plain_letters(wanted);
+    if (!stem.ends_with(ending_)) stem += ending_;
     if (stem.back() != '_' && (is_listed(stem) || may_be_macro_or_type(stem))) stem += '_';
     std::string name = stem;
     while (!taken_.insert(name).second) {

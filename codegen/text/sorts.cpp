@@ -1,5 +1,6 @@
 #include "codegen/text/sorts.h"
 
+#include "codegen/opencl/source.h"
 #include "ir/printer.h"
 
 #include <algorithm>
@@ -33,7 +34,7 @@ void write_description(const Plan &plan, const ir::Sort &sort, const std::option
     out.line(".abi_version = SPRAT_ABI_VERSION,");
     out.line(".name = \"streamSort\",");
     out.line(".site = {{{}, {}}},", ir::quoted(*sort.location.file), sort.location.line);
-    out.line(".flags = SPRAT_KERNEL_IRREGULAR | SPRAT_KERNEL_SORTS,");
+    out.line(".flags = SPRAT_KERNEL_OPENCL | SPRAT_KERNEL_IRREGULAR | SPRAT_KERNEL_SORTS,");
     out.line(".min_rank = 1, .max_rank = 1,");
     out.line(".parameter_count = {}, .parameters = parameters,", sort.value_bytes > 0 ? 2 : 1);
     out.line(".launch_size = sizeof(Sort::Launch),");
@@ -46,6 +47,7 @@ void write_description(const Plan &plan, const ir::Sort &sort, const std::option
     out.line(".gpu_pack = {},", keys_per_thread(sort));
     out.line(".fingerprint = {:#x},",
              llvm::xxh3_64bits(SPRAT_VERSION " " + sort.symbol() + (plan.options.optimise ? "" : " -O0")));
+    out.line(".opencl = {},", opencl::description(plan, sort));
     out.close(";");
 }
 

@@ -1,7 +1,6 @@
 #include "codegen/text/statements.h"
 
 #include "codegen/text/expressions.h"
-#include "codegen/text/irregular.h"
 #include "ir/analyses/cost.h"
 #include "ir/analyses/versions.h"
 #include "ir/printer.h"
@@ -49,7 +48,8 @@ public:
 private:
     void write(const ir::Declare &declare, Point) {
         const ir::VariableId id = declare.variable;
-        const std::string value = declare.value ? expression_text(form_, declare.value, form_.varies(id)) : "{}";
+        const std::string value = declare.value ? expression_text(form_, declare.value, form_.varies(id))
+                                                : std::string(form_.words.spelling().zero());
         out_.line("{}", definition_text(form_, id, value));
     }
 
@@ -87,7 +87,8 @@ private:
             if (is_short(versions.fast)) hints_[versions.fast.label].before = "SPRAT_FAST_LOOP";
             hints_[versions.slow.label].before = "SPRAT_SLOW_LOOP";
         }
-        if (!form_.lanes && !form_.rows && ir::integer_value(versions.turns).value_or(long_loop) >= long_loop)
+        if (form_.words.spelling().looks_ahead() && !form_.lanes && !form_.rows &&
+            ir::integer_value(versions.turns).value_or(long_loop) >= long_loop)
             look_ahead(versions);
         write(choice.then_block, end);
         out_.close_and_open("else");
@@ -150,10 +151,11 @@ private:
         out_.list((print.result ? form_.name(*print.result) + " = " : "") + "__builtin_printf(", arguments, ");");
     }
 
-    void write(const ir::Update &update, Point) { write_update(form_, update, out_); }
+    void write(const ir::Update &update, Point) { form_.words.spelling().write_update(form_, update, out_); }
 
     void write(const ir::Push &push, Point) {
-        out_.line("{}.push({});", form_.words.parameter(push.parameter), expression_text(form_, push.value));
+        out_.line("{}", form_.words.spelling().push(form_.words.parameter(push.parameter),
+                                                    expression_text(form_, push.value)));
     }
 
     std::string_view keyword_for(ir::LabelId label) const {

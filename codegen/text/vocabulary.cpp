@@ -26,7 +26,8 @@ std::string_view closing(const ir::Type &aggregate) { return aggregate.array() ?
 
 } // namespace
 
-Vocabulary::Vocabulary(const ir::Kernel &kernel) {
+Vocabulary::Vocabulary(const ir::Kernel &kernel, const Spelling &spelling)
+    : spelling_(&spelling), names_(spelling.name_ending()) {
     for (const ir::Parameter &parameter : kernel.parameters) {
         parameters_.push_back(names_.fresh(parameter.name));
         if (parameter.variable) variables_[*parameter.variable] = parameters_.back();
@@ -59,7 +60,11 @@ void Vocabulary::define(const ir::Kernel &kernel, Writer &out) {
 }
 
 void Vocabulary::define(const ir::Type &type, Writer &out) {
-    if (type.array()) define(type.array()->element, out);
+    if (const ir::ArrayType *array = type.array()) {
+        define(array->element, out);
+        if (arrays_.insert(this->type(type)).second)
+            spelling_->define_array(this->type(array->element), array->length, out);
+    }
     const ir::StructType *record = type.record();
     if (!record || records_.contains(record)) return;
     for (const ir::Field &field : record->fields) define(field.type, out);
@@ -77,16 +82,16 @@ void Vocabulary::define(const ir::Type &type, Writer &out) {
         },
         [&](long bytes) { out.line("unsigned char {}[{}];", members.fresh("padding"), bytes); });
     out.close(";");
-    out.line("static_assert(sizeof({}) == {});", named.name, record->size);
+    spelling_->end_struct(named.name, record->size, out);
     out.blank_line();
 }
 
 void Vocabulary::define_constant(const std::string &name, const ir::Type &type, const ir::Bytes &value,
                                  Writer &out) const {
     if (type.is_scalar())
-        out.line("constexpr {} {} = {};", this->type(type), name, initialiser(type, value.data()));
+        out.line("{} {} {} = {};", spelling_->constant(type), this->type(type), name, initialiser(type, value.data()));
     else
-        out.list(fmt::format("SPRAT_TABLE {} {} = {}", this->type(type), name, opening(type)),
+        out.list(fmt::format("{} {} {} = {}", spelling_->constant(type), this->type(type), name, opening(type)),
                  initialisers(type, value.data()), fmt::format("{};", closing(type)));
 }
 
@@ -96,12 +101,13 @@ std::vector<std::string> Vocabulary::initialisers(const ir::Type &type, const st
         const std::byte *end = value + type.size();
         while (end > value && end[-1] == std::byte{}) --end; // trailing zeros need no mention
         for (; value < end; value += array->element.size()) parts.push_back(initialiser(array->element, value));
+        if (parts.empty() && array->element.is_scalar()) parts.emplace_back("0");
         return parts;
     }
     const std::vector<ir::Field> &fields = type.record()->fields;
     lay_out(
         *type.record(), [&](std::size_t i) { parts.push_back(initialiser(fields[i].type, value + fields[i].offset)); },
-        [&](long) { parts.emplace_back("{}"); });
+        [&](long) { parts.emplace_back(spelling_->zero()); });
     return parts;
 }
 
@@ -112,10 +118,9 @@ std::string Vocabulary::initialiser(const ir::Type &type, const std::byte *value
 
 std::string Vocabulary::type(const ir::Type &type, bool varying) const {
     if (varying && !type.is_scalar()) return fmt::format("WordsOf<{}, width>", this->type(type));
-    if (const ir::ArrayType *array = type.array())
-        return fmt::format("Array<{}, {}>", this->type(array->element), array->length);
+    if (const ir::ArrayType *array = type.array()) return spelling_->array(this->type(array->element), array->length);
     if (type.record()) return records_.at(type.record()).name;
-    if (!varying) return std::string(c_name(type.scalar()));
+    if (!varying) return std::string(spelling_->scalar(type.scalar()));
     return type == ir::Scalar::Bool ? "Mask" : fmt::format("Lanes<{}>", c_name(type.scalar()));
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "codegen/text/names.h"
+#include "codegen/text/spelling.h"
 #include "codegen/text/writer.h"
 #include "ir/kernel.h"
 
@@ -10,7 +11,9 @@ namespace sprat::codegen {
 /// A form that a pass has extended starts from a copy of the kernel's.
 class Vocabulary {
 public:
-    explicit Vocabulary(const ir::Kernel &kernel);
+    explicit Vocabulary(const ir::Kernel &kernel, const Spelling &spelling = Spelling::cpp());
+
+    const Spelling &spelling() const { return *spelling_; }
 
     /// Writes the structs, constants and identities that the kernel uses.
     void define(const ir::Kernel &kernel, Writer &out);
@@ -22,6 +25,10 @@ public:
     const std::string &identity(std::size_t parameter) const { return identities_.at(parameter); }
     const std::string &variable(const ir::Kernel &kernel, ir::VariableId id);
     const std::string &label(const ir::Kernel &kernel, ir::LabelId id);
+    /// From now on the variable is reached through a pointer of its name.
+    void make_indirect(const ir::Kernel &kernel, ir::VariableId id) {
+        variables_[id] = "(*" + variable(kernel, id) + ")";
+    }
     std::string fresh(std::string_view wanted) { return names_.fresh(wanted); }
 
 private:
@@ -35,7 +42,9 @@ private:
     std::vector<std::string> initialisers(const ir::Type &type, const std::byte *value) const;
     std::string initialiser(const ir::Type &type, const std::byte *value) const;
 
+    const Spelling *spelling_;
     Names names_;
+    std::set<std::string> arrays_;
     std::vector<std::string> parameters_;
     std::map<std::size_t, std::string> identities_;
     std::map<const ir::StructType *, Record> records_;

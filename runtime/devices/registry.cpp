@@ -3,6 +3,7 @@
 #include "runtime/devices/cpu/cpu_device.h"
 #include "runtime/devices/cpu/rapl.h"
 #include "runtime/devices/cuda/cuda_device.h"
+#include "runtime/devices/opencl/opencl_device.h"
 #include "runtime/devices/simulated/simulated_device.h"
 
 namespace sprat::runtime {
@@ -25,7 +26,13 @@ Hardware find_hardware(const Settings &settings) {
     CpuDevice &host_cpu = *cpu;
     hardware.devices.push_back(std::move(cpu));
     add_cuda_devices(hardware, host_cpu);
+    add_opencl_devices(hardware, settings);
+    if (hardware.devices.size() > 1) hardware.why_no_gpu.clear();
     return hardware;
+}
+
+std::vector<Unused> unused_devices(const Settings &settings) {
+    return settings.profile.simulation ? std::vector<Unused>() : unused_opencl_devices(settings);
 }
 
 } // namespace sprat::runtime

@@ -14,9 +14,17 @@ struct Hardware {
     std::vector<std::unique_ptr<Device>> devices; ///< the CPU, then the GPUs
     std::string why_no_gpu;
     std::string powercap; ///< the folder of the CPU's RAPL counters; empty for none
+    bool has_loaded_driver = false;
 };
 
-/// Quick: it opens nothing and loads no driver.
+/// Quick: it opens nothing, and loads a driver only if the environment names one. Throws energy::SettingError.
 Hardware find_hardware(const Settings &settings);
+
+struct Unused {
+    std::string name, reason;
+};
+
+/// The devices and drivers that that leaves out. It may take a while.
+std::vector<Unused> unused_devices(const Settings &settings);
 
 } // namespace sprat::runtime

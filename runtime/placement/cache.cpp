@@ -1,5 +1,6 @@
 #include "runtime/placement/cache.h"
 
+#include "runtime/files.h"
 #include "runtime/text.h"
 
 #include <algorithm>
@@ -9,7 +10,6 @@
 #include <cstdlib>
 #include <fcntl.h>
 #include <sys/file.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <utility>
@@ -55,27 +55,6 @@ std::vector<std::uint64_t> read_words(const std::string &path) {
 std::string absolute(const std::string &path) {
     std::array<char, 4096> here{};
     return path.starts_with('/') || !getcwd(here.data(), here.size()) ? path : text(here.data(), "/", path);
-}
-
-void make_folders(const std::string &path) {
-    for (std::size_t end = path.find('/', 1); end != std::string::npos; end = path.find('/', end + 1))
-        mkdir(path.substr(0, end).c_str(), 0777);
-    mkdir(path.c_str(), 0777);
-}
-
-/// Writing past `ulimit -f` would end the program with a signal.
-bool may_write(std::size_t bytes) {
-    rlimit limit{};
-    return getrlimit(RLIMIT_FSIZE, &limit) == 0 && bytes <= limit.rlim_cur;
-}
-
-void replace_file(const std::string &path, std::span<const std::uint64_t> words) {
-    if (!may_write(words.size_bytes())) return;
-    std::string draft = path + ".XXXXXX";
-    const int file = mkostemp(draft.data(), O_CLOEXEC);
-    if (file < 0) return;
-    const bool written = write(file, words.data(), words.size_bytes()) == static_cast<long>(words.size_bytes());
-    if (close(file) != 0 || !written || std::rename(draft.c_str(), path.c_str()) != 0) unlink(draft.c_str());
 }
 
 /// Makes the folder if need be, and keeps other writers out. Where it can't be locked, or not soon, the worst that can
@@ -153,7 +132,7 @@ void Cache::save() {
     const Words older = read_words(path);
     for (Entry rest = older, entry; !(entry = take_entry(rest)).empty();)
         if (!stored_.contains(entry[KeyWord]) && entry[ChecksumWord] == checksum(entry)) append(entry);
-    replace_file(path, words);
+    replace_file(path, std::as_bytes(std::span(words)));
     stored_.clear();
 }
 

@@ -1,10 +1,10 @@
 #include "runtime/placement/experience.h"
 
+#include "runtime/files.h"
 #include "runtime/text.h"
 
 #include <cpuid.h>
 #include <cstdlib>
-#include <dirent.h>
 
 namespace sprat::runtime {
 namespace {
@@ -36,12 +36,8 @@ Key simulated_hardware_key(const energy::Simulation &simulation, const energy::F
 /// The cards' PCI identities, which can be read without waking them or loading their driver's library.
 std::uint64_t gpu_models() {
     std::uint64_t sum = 0;
-    DIR *listing = opendir("/proc/driver/nvidia/gpus");
-    if (!listing) return sum;
-    while (const dirent *entry = readdir(listing))
-        if (entry->d_name[0] != '.')
-            sum += Key().add(read_small_file(text("/sys/bus/pci/devices/", entry->d_name, "/device"))).value();
-    closedir(listing);
+    for (const std::string &card : names_in("/proc/driver/nvidia/gpus"))
+        sum += Key().add(read_small_file(text("/sys/bus/pci/devices/", card, "/device"))).value();
     return sum;
 }
 
@@ -56,6 +52,7 @@ Key real_hardware_key(const Settings &settings) {
     const char *visible = std::getenv("CUDA_VISIBLE_DEVICES");
     Key key;
     key.add_word(cpu_signature()).add(settings.cores).add(settings.threads).add_word(settings.instruction_set);
+    if (settings.opencl != "auto") key.add(settings.opencl);
     return key.add(visible ? visible : "all");
 }
 

@@ -81,7 +81,8 @@ bool Together::run_pass(const RunOfCalls &run, int device) {
     const SpratKernel &pass = *run[0].kernel->repeated;
     const PassMatch match = match_pass(run);
     if (match.sweeps < 2) return refuse(run, pass, match.reason);
-    if (!machine_[device].device->refusal(pass).empty()) return refuse(run, pass, "the GPU cannot hold a pass's tile");
+    if (!machine_[device].device->refusal(pass).empty())
+        return refuse(run, pass, "the GPU cannot run a pass of several");
 
     const int most = pass.pass->most_sweeps;
     const std::array depths{most, 1, (most + 1) / 2};

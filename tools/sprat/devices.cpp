@@ -87,6 +87,9 @@ std::string describe_devices(const runtime::Settings &settings) {
     const energy::Figures &figures = settings.profile.figures;
     std::string description = section(
         simulated ? "Processors (simulated, as the profile describes them)" : "Processors", processor_rows(machine));
+    Rows unused;
+    for (const auto &[name, reason] : runtime::unused_devices(settings)) unused.push_back({name, reason});
+    if (!unused.empty()) description += section("\nOpenCL devices and drivers that are not used", unused);
     if (!simulated)
         description += section(figures.prefer_meters ? "\nMeters, which replace a run's powers as it goes"
                                                      : "\nMeters, which replace a run's estimated powers as it goes",

@@ -17,7 +17,7 @@
     }
 
 // Where fma is a call, copies of the functions that are made of it would only slow the compiler.
-#if defined(__CUDACC__) || defined(__FMA__)
+#if defined(__FMA__) || !defined(__x86_64__) || defined(__CUDACC__)
 #define SPRAT_MATHS SPRAT_FUNCTION
 #else
 #define SPRAT_MATHS SPRAT_RARE_FUNCTION
@@ -34,7 +34,7 @@ SPRAT_INSTRUCTION(round, round) SPRAT_INSTRUCTION(rint, rint) SPRAT_INSTRUCTION(
 namespace platform { SPRAT_INSTRUCTION(fma, fma) SPRAT_FROM_LIBRARY(fmod) }
 // clang-format on
 
-#if defined(__CUDACC__) || defined(__FMA__)
+#if defined(__FMA__) || !defined(__x86_64__) || defined(__CUDACC__)
 
 template <class V> SPRAT_FUNCTION V fused(V a, V b, V c) { return platform::fma(a, b, c); }
 

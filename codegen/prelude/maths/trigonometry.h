@@ -13,24 +13,28 @@ template <class V> struct Angle {
     Bits<V> quarters;
 };
 
+/// The upper word of a number of two, shifted left by less than one.
+SPRAT_FUNCTION unsigned long shifted_in(unsigned long high, unsigned long low, int count) {
+    return high << count | low >> 1 >> (63 - count);
+}
+
 /// Payne and Hanek's reduction, for finite a >= 1: only 192 bits of 2/pi bear on the fraction of a turn.
 template <class T> SPRAT_RARE_FUNCTION Angle<T> huge_angle(T a) {
-    using Wide = unsigned __int128;
-    const unsigned long bits = bits_of(double(a)), digits = bits % exponent_unit<double> + exponent_unit<double>;
-    const int first = int(bits >> 52) - bias<double> - 52 + 62; // the bit of 2/pi that is worth two quarters
-    const auto product = [&](int word) {
-        const unsigned long *words = two_over_pi_words + first / 64 + word;
-        return digits * (((Wide(words[0]) << 64 | words[1]) << first % 64) >> 64);
-    };
-    const Wide turns = (product(0) << 64) + product(1) + (product(2) >> 64), fraction = turns << 2;
-    const bool rounds_up = fraction >> 127;
-    const Wide size = rounds_up ? -fraction : fraction;
-
-    // No double is within 2^-62 quarters of a whole number of them, so the upper word is not zero.
-    const int zeros = count_leading_zeros(static_cast<unsigned long>(size >> 64));
-    const auto radians = static_cast<unsigned long>((size << zeros >> 64) * quarter_pi_word >> 64);
+    using Long = unsigned long;
+    const Long digits = Long(bits_of(a) % exponent_unit<T> + exponent_unit<T>) << (52 - fraction_bits<T>);
+    const int first = int(bits_of(a) >> fraction_bits<T>) - bias<T> - 52 + 62; // the bit that is worth two quarters
+    const Long *words = two_over_pi_words + first / 64;
+    const Long top = shifted_in(words[0], words[1], first % 64), middle = shifted_in(words[1], words[2], first % 64);
+    const Long low = digits * middle + high_product(digits, shifted_in(words[2], words[3], first % 64));
+    const Long high = digits * top + high_product(digits, middle) + (low < digits * middle);
+    const bool rounds_up = high >> 61 & 1;
+    const Long upper = shifted_in(high, low, 2), lower = low << 2; // of the fraction
+    const Long size = rounds_up ? ~upper + (lower == 0) : upper;
+    // No double is within 2^-62 quarters of a whole number of them, so that is not zero.
+    const int zeros = count_leading_zeros(size);
+    const Long radians = high_product(shifted_in(size, rounds_up ? -lower : lower, zeros), quarter_pi_word);
     const T rest = T(radians) * two_to(T(-63 - zeros));
-    return {rounds_up ? -rest : rest, Word<T>(turns >> 126) + rounds_up};
+    return {rounds_up ? -rest : rest, Word<T>(high >> 62) + rounds_up};
 }
 
 /// Up to here, three parts of pi/2 are enough.

@@ -1,6 +1,7 @@
 #include "runtime/devices/cuda/geometry.h"
 
 #include "runtime/calls/operation.h"
+#include "runtime/devices/compact.h"
 #include "runtime/error.h"
 
 #include <bit>
@@ -39,34 +40,13 @@ Geometry map_geometry(const SpratKernel &kernel, const SpratDomain &domain, long
             {static_cast<unsigned>(width), static_cast<unsigned>(height), 1}};
 }
 
-bool are_small(std::span<const long> numbers) {
-    return std::ranges::all_of(numbers, [](long number) { return std::abs(number) < SPRAT_COMPACT_LIMIT; });
-}
-
-bool has_small_operand(const SpratParameter &parameter, const SpratDomain &launch) {
-    if (parameter.element_size == 0 || !(spans_domain(parameter.mode) || parameter.mode == SPRAT_GATHER)) return true;
-    const void *operand = reinterpret_cast<const std::byte *>(&launch) + parameter.offset;
-    if (parameter.mode != SPRAT_GATHER) return are_small(static_cast<const SpratElements *>(operand)->stride);
-    const auto &window = *static_cast<const SpratWindow *>(operand);
-    return are_small(window.stride) && are_small(window.low) && are_small(window.high) && are_small(window.extent);
-}
-
 std::optional<Geometry> compact_geometry(const SpratKernel &kernel, const SpratDomain &launch, BlockShape shape) {
-    if (!kernel.gpu_compact_entry || !are_small(launch.extent)) return std::nullopt;
-    const auto unused_axes = std::span(launch.extent).first(SPRAT_AXES - kernel.gpu_compact_axes);
-    const bool has_few_axes = kernel.flags & SPRAT_KERNEL_POSITION_BLIND
-                                  ? std::ranges::all_of(unused_axes, [](long extent) { return extent == 1; })
-                                  : launch.rank <= kernel.gpu_compact_axes;
-    const auto is_small = [&](const SpratParameter &parameter) { return has_small_operand(parameter, launch); };
-    if (!has_few_axes || !std::all_of(kernel.parameters, kernel.parameters + kernel.parameter_count, is_small))
-        return std::nullopt;
-
+    if (!kernel.gpu_compact_entry || !is_compact(kernel, launch)) return std::nullopt;
     Geometry geometry = map_geometry(kernel, launch, kernel.gpu_pack, shape);
     geometry.compact = true;
     const Axes extent = box_of(launch).extent();
-    const bool covers = long{geometry.grid[1]} * geometry.block[1] >= extent[2] &&
-                        geometry.grid[2] == extent[0] * extent[1] &&
-                        launch.extent[0] * launch.extent[1] < SPRAT_COMPACT_LIMIT;
+    const bool covers =
+        long{geometry.grid[1]} * geometry.block[1] >= extent[2] && geometry.grid[2] == extent[0] * extent[1];
     return covers ? std::optional(geometry) : std::nullopt;
 }
 
