@@ -9,6 +9,7 @@
 #include "driver/library/contents.h"
 #include "driver/library/header.h"
 #include "driver/messages.h"
+#include "driver/mpi.h"
 #include "driver/nvcc_words.h"
 #include "driver/paths.h"
 #include "driver/variants/imports.h"
@@ -269,6 +270,7 @@ bool Build::link(std::vector<std::string> for_linker, const fs::path &program) {
         std::erase_if(for_linker, names_cuda_library);
         std::erase_if(variants_, [](const auto &variant) { return variant.is_cuda; });
     }
+    if (request_.mpi) llvm::append_range(for_linker, link_to_mpi(tools_.include_folder(), scratch_.file(".o")));
     for_linker.insert(for_linker.begin(), {"-Xlinker", "--dependency-file=" + list_of_reads(nullptr).string()});
     if (codegen::run_command(tools_.link_command(for_linker, program, has_cuda_variants))) return true;
     report_unlinked(variants_, for_linker);

@@ -144,7 +144,7 @@ private:
                    "runtime and the C++ library are always linked statically",
                    word_);
         else if (word_ == "--mpi")
-            refuse("'{}' is not supported by this version of SPRAT", word_);
+            request_.mpi = true;
         else
             return false;
         return true;
@@ -262,6 +262,8 @@ void check(const Request &request) {
         if (input.kind != InputKind::LinkerFlag) check_file(request, input), ++files;
     if (files == 0) refuse("no input files; spratc --help shows how to name them");
     if (request.goal == Goal::Archive) check_for_archive(request);
+    if (request.mpi && (request.goal == Goal::Library || request.goal == Goal::Archive))
+        refuse("--mpi is for programs, not libraries: give it when the program is linked");
     if (request.output) check_output(request, *request.output);
     if (request.header) check_header(request, *request.header);
     if (request.goal == Goal::Objects) files = std::ranges::count_if(request.inputs, &Input::is_source);
@@ -296,6 +298,7 @@ What to make:
   -shared            Make a library of the kernels and functions that are not static
   --archive          Likewise, but a static library
   --header=FILE      With those or -c, also write a header for C and C++ callers
+  --mpi              Make a program that mpirun can divide among ranks; it needs mpicc
   --run              Compile, then run the program
   --emit=FORM        Print the kernels as cpp, cuda, opencl, ir, llvm or ptx
   --no-fusion        Build no fused kernels or passes of sweeps, which compiles faster
@@ -304,7 +307,7 @@ What to make:
 Kernels:
   --check            Stop at a division by zero or a subscript out of range
   --fast-math        Allow fused and approximate arithmetic, whose bits vary by processor
-  --no-cuda          Build for the CPU alone
+  --no-cuda          Build no CUDA code; OpenCL code is always there
   --cuda-arch=LIST   GPUs to build for, as in sm_80,sm_90 (default: sm_75 and all newer)
 
 As for cc:

@@ -29,7 +29,7 @@ struct Request {
 
     codegen::Options kernels;
     bool explain = false;
-    bool cuda = true;
+    bool cuda = true, mpi = false;
     std::vector<std::string> cuda_architectures;
 
     std::string optimisation = "-O2";

@@ -18,6 +18,7 @@ sprat_component(runtime
     calls/call_check.cpp
     calls/call_runner.cpp
     calls/engine.cpp
+    calls/frame.cpp
     calls/irregular.cpp
     calls/launcher.cpp
     calls/operands.cpp
@@ -86,6 +87,17 @@ sprat_component(runtime
     placement/probe.cpp
     placement/sharing.cpp
     placement/work.cpp
+    ranks/distributor.cpp
+    ranks/divided_rows.cpp
+    ranks/division.cpp
+    ranks/exchange.cpp
+    ranks/job.cpp
+    ranks/joint_report.cpp
+    ranks/one_rank.cpp
+    ranks/ownership.cpp
+    ranks/peers.cpp
+    ranks/shares.cpp
+    ranks/step.cpp
     reporting/explanation.cpp
     reporting/itinerary.cpp
     reporting/report_file.cpp

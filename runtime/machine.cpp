@@ -13,6 +13,7 @@ Machine::Machine(Hardware hardware, std::function<void()> after_opening, bool ke
       powercap_(std::move(hardware.powercap)) {
     for (auto &device : hardware.devices)
         processors_.push_back(std::make_unique<Processor>(std::move(device), size(), *clock_));
+    for (const int gpu : hardware.other_ranks_gpus) (*this)[gpu].is_other_ranks = true;
     is_simulated_ = (*this)[host].device->metered().has_value();
     open(host);
     if (hardware.has_loaded_driver && after_opening_) after_opening_();

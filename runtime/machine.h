@@ -23,6 +23,7 @@ struct Processor {
     Meter meter;
     Milestones milestones; ///< kept while a pipeline runs
     std::optional<Seconds> opened_at, closed_at;
+    bool is_other_ranks = false;
     long bytes_in = 0, bytes_out = 0;
 
     [[nodiscard]] bool is_open() const { return opened_at && !closed_at; }

@@ -2,6 +2,7 @@
 
 #include "runtime/failure.h"
 #include "runtime/last_thread.h"
+#include "runtime/ranks/joint_report.h"
 
 #include <cstdio>
 #include <cstdlib>
@@ -36,6 +37,9 @@ bool print_error(const std::string &line) {
     auto kept = std::make_unique<const std::string>(line);
     const bool is_first = first_error.compare_exchange_strong(first, kept.get());
     if (is_first) static_cast<void>(kept.release());
+    Job *job = Job::current();
+    if (job) job->peers().note_failure(line);
+    if (job && job->peers().rank() > 0) return is_first; // most likely rank 0 has the same, and its end will tell
     if (is_first || (*first != line && stopping)) {
         std::fflush(stdout);
         std::fprintf(stderr, "%s\n", line.c_str());
@@ -57,19 +61,25 @@ void write_files(const Report &report) {
     if (const ReportFile *file = trace_file) file->write(to_trace(report));
 }
 
-void write_report(Runtime &runtime) {
+/// `runtime` is null on a rank where it never started.
+void write_report(Runtime *runtime) {
     const DefaultFloatingPoint environment;
-    Report report = runtime.finish();
+    Report report = runtime ? runtime->finish() : Report();
     if (const std::string *error = first_error) report.error = *error;
+    if (Job *job = Job::current(); job && job->seat(0).wants_report)
+        gather_report(*job, report, runtime ? &runtime->settings() : nullptr);
+    if (!runtime) return;
     std::fflush(stdout);
-    if (runtime.settings().report_table) std::fputs(to_table(report).c_str(), stderr);
+    if (runtime->settings().report_table) std::fputs(to_table(report).c_str(), stderr);
     write_files(report);
 }
 
 /// Runs after the program's exit handlers and its own destructors, which may use streams.
 [[gnu::destructor(101)]] void finish() {
     Runtime *runtime = running;
-    if (!runtime || InCall::active || InVariant::active) return;
+    Job *job = Job::current();
+    if (InCall::active || InVariant::active) return;
+    if (!runtime && !job) return Job::finish();
     past_exit_handlers = true;
     bool failed_late = false;
     const auto attempt = [&](const auto &step) {
@@ -80,8 +90,11 @@ void write_report(Runtime &runtime) {
             failed_late = true;
         }
     };
-    attempt([&] { runtime->prepare_for_exit(); });
-    if (runtime->settings().reports_at_exit()) attempt([&] { write_report(*runtime); });
+    if (runtime) attempt([&] { runtime->prepare_for_exit(); });
+    if (job) job->end(first_error);
+    if (runtime ? runtime->settings().reports_at_exit() : job->seat(0).wants_report)
+        attempt([&] { write_report(runtime); });
+    Job::finish();
     if (is_guest() || (!failed_late && (stopping || !first_error))) return; // else this exit has the wrong status
     std::fflush(nullptr);
     _exit(1);
@@ -115,11 +128,15 @@ Runtime &start_with(const std::function<void(Settings &)> &change) {
     const DefaultFloatingPoint environment;
     Settings settings = read_settings();
     settings.has_callers = has_callers;
+    Job *job = Job::current();
+    if (job) job->adjust(settings);
     change(settings);
     open_files(settings);
     [[maybe_unused]] static const int once = pthread_atfork(nullptr, nullptr, forget_in_child);
     try {
-        auto *const started = new Runtime(settings, find_hardware(settings), after_loading_driver);
+        Hardware hardware = find_hardware(settings);
+        if (job) job->divide_gpus(hardware, settings);
+        auto *const started = new Runtime(settings, std::move(hardware), after_loading_driver, job);
         if (settings.has_callers) started->contain_failures();
         race_detector::hand_over(running);
         running = started;

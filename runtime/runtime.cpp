@@ -1,6 +1,7 @@
 #include "runtime/runtime.h"
 
 #include "runtime/calls/call_check.h"
+#include "runtime/ranks/distributor.h"
 #include "runtime/reporting/explanation.h"
 
 #include <cstring>
@@ -39,11 +40,15 @@ SpratStream with_layout(const SpratStream &stream, const Layout &layout) {
 
 } // namespace
 
-Runtime::Runtime(Settings settings, Hardware hardware, std::function<void()> after_opening)
+Runtime::Runtime(Settings settings, Hardware hardware, std::function<void()> after_opening, Job *job)
     : settings_(std::move(settings)), machine_(std::move(hardware), std::move(after_opening), settings_.explains()),
-      window_({[this](Queued queued) { engine_.execute(queued); }, [this] { engine_.flush(); }, Engine::spoil,
+      distributor_(job ? std::make_unique<Distributor>(*job, engine_, machine_, streams_) : nullptr),
+      window_({[this](Queued queued) { distributor_ ? distributor_->execute(queued[0]) : engine_.execute(queued); },
+               [this] { engine_.flush(); }, Engine::spoil,
                [this](const std::function<bool()> &stop) { return engine_.advance(stop); }},
               !settings_.profile.simulation) {}
+
+Runtime::~Runtime() = default;
 
 void Runtime::submit(Operation::Kind kind, SpratSite site, const char *name, const auto &describe) {
     window_.submit([&](Operation &operation) {
@@ -99,16 +104,7 @@ SpratStream Runtime::make(Origin origin, SpratSite site, ElementType type, Numbe
     if (is_borrowed(origin)) check_host_memory(name, layout, element_size, borrowed, host_bytes);
 
     return pack(streams_.make(layout, [&](Stream &stream) {
-        stream.origin = origin;
-        stream.site = site;
-        stream.element_kind = type.kind;
-        stream.element_size = element_size;
-        stream.bytes = bytes;
-        stream.borrowed = static_cast<std::byte *>(borrowed);
-        stream.host_debt = 0;
-        stream.coherence.reset(layout.extent, machine_.size(), borrowed ? host : Coherence::zeros);
-        stream.copies.resize(machine_.size());
-        if (borrowed) stream.copies[host].buffer = {stream.borrowed, bytes};
+        stream.begin(origin, site, type, layout, static_cast<std::byte *>(borrowed), machine_.size());
     }));
 }
 
@@ -127,7 +123,9 @@ void Runtime::free(SpratSite site, const SpratStream &stream) {
     std::exception_ptr failure;
     try {
         if (checked.stream->borrowed)
-            with_data({"streamFree", site}, stream, [&](const View &view) { engine_.write_back(*view.stream); });
+            with_data({"streamFree", site}, stream, [&](const View &view) {
+                distributor_ ? distributor_->write_back(*view.stream, site) : engine_.write_back(*view.stream);
+            });
     } catch (const Error &) {
         failure = std::current_exception();
     }
@@ -154,28 +152,32 @@ void Runtime::expect(const SpratStream &stream, ElementType type, const char *ca
 void Runtime::read(const SpratStream &stream, const void *dense, long host_bytes, SpratSite site) {
     with_data({.call = "streamRead", .site = site, .stores = true}, stream, [&](const View &view) {
         check_host_memory("streamRead", view.layout, view.stream->element_size, dense, host_bytes);
-        if (view.has_data()) engine_.read(view, dense);
+        if (view.has_data()) distributor_ ? distributor_->read(view, dense, site) : engine_.read(view, dense);
     });
 }
 
 void Runtime::write(const SpratStream &stream, void *dense, long host_bytes, SpratSite site) {
     with_data({"streamWrite", site}, stream, [&](const View &view) {
         check_host_memory("streamWrite", view.layout, view.stream->element_size, dense, host_bytes);
-        if (view.has_data()) engine_.write(view, dense);
+        if (view.has_data()) distributor_ ? distributor_->write(view, dense, site) : engine_.write(view, dense);
     });
 }
 
 void Runtime::get(const SpratStream &stream, Numbers indices, void *value, SpratSite site) {
     with_data({.call = "streamGet", .site = site, .one_element = true}, stream, [&](const View &view) {
         const long offset = element_offset("streamGet", view.layout, indices);
-        if (view.has_data()) engine_.get(*view.stream, offset, value);
+        if (view.has_data())
+            distributor_ ? distributor_->get(*view.stream, offset, value, site)
+                         : engine_.get(*view.stream, offset, value);
     });
 }
 
 void Runtime::set(const SpratStream &stream, Numbers indices, const void *value, SpratSite site) {
     with_data({.call = "streamSet", .site = site, .stores = true, .one_element = true}, stream, [&](const View &view) {
         const long offset = element_offset("streamSet", view.layout, indices);
-        if (view.has_data()) engine_.set(*view.stream, offset, value);
+        if (view.has_data())
+            distributor_ ? distributor_->set(*view.stream, offset, value, site)
+                         : engine_.set(*view.stream, offset, value);
     });
 }
 
@@ -245,8 +247,10 @@ long Runtime::call(SpratSite site, const SpratKernel &kernel, const SpratArgumen
 }
 
 void Runtime::get_result(const SpratStream &stream, void *value, const char *kernel, SpratSite site) {
-    with_data({.call = kernel, .site = site, .one_element = true}, stream,
-              [&](const View &view) { engine_.get(*view.stream, view.layout.offset, value); });
+    with_data({.call = kernel, .site = site, .one_element = true}, stream, [&](const View &view) {
+        distributor_ ? distributor_->get(*view.stream, view.layout.offset, value, site)
+                     : engine_.get(*view.stream, view.layout.offset, value);
+    });
 }
 
 /// A task's variants and their conditions need the value itself, so the host waits for it.
@@ -293,6 +297,7 @@ long Runtime::call_together(std::span<BatchedCall *const> calls) {
 }
 
 void Runtime::begin_pipeline() {
+    if (distributor_) return; // its loop runs serially
     const Window::Turn turn = window_.take_turn_when([] { return true; });
     window_.begin_containing();
     engine_.begin_pipeline();
@@ -300,6 +305,7 @@ void Runtime::begin_pipeline() {
 }
 
 void Runtime::end_pipeline() {
+    if (distributor_) return;
     const Window::Turn turn = window_.take_turn();
     --running_pipelines_;
     engine_.end_pipeline();
@@ -362,6 +368,9 @@ Report Runtime::explained_report() {
     Report report = engine_.report();
     report.pipelines = pipelines_.entries();
     if (journal.kept()) explain(report, {settings_, machine_, engine_.ledger(), journal.history()});
+    if (distributor_) distributor_->amend(report);
+    if (distributor_ && !report.pipelines.empty())
+        report.notes.emplace_back("pipelines ran as serial loops, since all ranks must make their calls in one order");
     return report;
 }
 

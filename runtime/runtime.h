@@ -6,14 +6,18 @@
 
 namespace sprat::runtime {
 
+class Distributor;
+class Job;
+
 /// The language's calls, for any thread. Each is checked at once and throws Error; none ends the process.
 ///
 /// A call that may be queued takes its site, since it may fail later; the others take it for the report. `host_bytes`
 /// is as in abi.h.
 class Runtime {
 public:
-    /// `after_opening` is as for Machine.
-    Runtime(Settings settings, Hardware hardware, std::function<void()> after_opening = {});
+    /// `after_opening` is as for Machine. With a job, streams are divided among its ranks.
+    Runtime(Settings settings, Hardware hardware, std::function<void()> after_opening = {}, Job *job = nullptr);
+    ~Runtime();
 
     SpratStream make(Origin origin, SpratSite site, ElementType type, Numbers extents, void *borrowed = nullptr,
                      long host_bytes = SPRAT_SIZE_UNKNOWN);
@@ -96,6 +100,7 @@ private:
     std::atomic<int> running_pipelines_ = 0;
     Engine engine_{settings_, machine_, streams_,
                    [this](const Operation &operation) { return window_.blame(operation); }};
+    std::unique_ptr<Distributor> distributor_;
     Window window_;
 };
 

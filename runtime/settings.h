@@ -34,9 +34,13 @@ struct Settings {
     SpratInstructionSet instruction_set = SPRAT_X86_64;
     std::optional<long> gpu_memory; ///< the most bytes to take on each
 
-    bool has_callers = false; ///< code that uses sprat.h, and may ask for a report at any time
+    int rank = 0, ranks = 1;
+    bool feeds_report = false; ///< of all the ranks
+    bool has_callers = false;  ///< code that uses sprat.h, and may ask for a report at any time
 
-    [[nodiscard]] bool reports_at_exit() const { return report_table || !report_path.empty() || !trace_path.empty(); }
+    [[nodiscard]] bool reports_at_exit() const {
+        return feeds_report || report_table || !report_path.empty() || !trace_path.empty();
+    }
     [[nodiscard]] bool explains() const { return has_callers || reports_at_exit(); }
 };
 

@@ -4,8 +4,21 @@
 #include "runtime/last_thread.h"
 #include "runtime/pipelines/pipeline.h"
 #include "runtime/process.h"
+#include "runtime/ranks/job.h"
+
+#pragma weak sprat_network
 
 namespace {
+
+/// Before the program's own constructors, which may print or use streams.
+[[gnu::constructor(102)]] void start_ranks() {
+    if (const SpratNetwork *volatile network = &sprat_network) sprat::runtime::Job::start(*network);
+}
+
+void leave_with(int status) {
+    if (sprat::runtime::Job *job = sprat::runtime::Job::current()) job->note_status(status);
+    sprat::runtime::process::prepare_for_exit();
+}
 
 /// A key's destructor runs at pthread_exit, and not at exit.
 void notice_pthread_exit() {
@@ -25,13 +38,13 @@ int __real_main(int count, char **arguments, char **environment);
 int __wrap_main(int count, char **arguments, char **environment) {
     notice_pthread_exit();
     const int status = __real_main(count, arguments, environment);
-    sprat::runtime::process::prepare_for_exit();
+    leave_with(status);
     return status;
 }
 
 [[noreturn]] void __wrap_exit(int status) {
     sprat::runtime::Pipeline::finish_earlier_items();
-    sprat::runtime::process::prepare_for_exit();
+    leave_with(status);
     __real_exit(status);
 }
 }

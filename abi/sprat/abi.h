@@ -447,6 +447,10 @@ long sprat_call(SpratSite site, const SpratKernel *kernel, const SpratArgument *
 /* Before `main`, or as a library is loaded. It starts no runtime. */
 void sprat_add_variant(SpratVariant *variant);
 
+/* These two are for programs themselves: 0 and 1 without MPI. */
+int spratRank(void);
+int spratRanks(void);
+
 /* ---- Pipelines ----
  *
  * Every worker thread runs the whole loop, and carries one item at a time through the source and all the stages, which

@@ -255,7 +255,7 @@ Report Engine::report() {
         const bool opened = processor.opened_at.has_value();
         report.devices.push_back({processor.name, opened, ledger_.joules(device, now).value(),
                                   std::string(report.simulated ? "simulated" : ledger_.energy_source(device)),
-                                  processor.bytes_in, processor.bytes_out});
+                                  processor.bytes_in, processor.bytes_out, processor.pool.peak_bytes()});
     }
     for (const KernelRecord &record : ledger_.records()) {
         Report::Kernel &kernel = report.kernels.emplace_back(Report::Kernel{record.name, record.file, record.line});

@@ -45,6 +45,7 @@ public:
     void get(Stream &stream, long offset, void *value);
     void set(Stream &stream, long offset, const void *value);
     void write_back(Stream &stream);
+    void release(Stream &stream);
 
     /// Until every device has finished its work.
     void wait();
@@ -64,7 +65,6 @@ private:
     void add_milestones();
     void note_pipelines(int count);
     void fill_or_copy(Operation &operation);
-    void release(Stream &stream);
     void leave(int device);
 
     const Settings &settings_;

@@ -27,7 +27,7 @@ SpratDomain binned_for_gpu(const SpratKernel &kernel, const Axes &extent) {
 
 long state_words(const Operation &call, int index, const SpratDomain &domain) {
     const SpratParameter &parameter = call.kernel->parameters[index];
-    const long columns = call.extent[last_axis], tiles = tile_count(domain);
+    const long columns = domain.extent[last_axis], tiles = tile_count(domain);
     switch (parameter.mode) {
     case SPRAT_SCAN: return box_of(domain).volume() / columns * chain_words(parameter, columns);
     case SPRAT_APPEND:
@@ -79,9 +79,9 @@ void attach_state(Operation &call, Processor &processor, Scratch &scratch) {
     Word *next = domain.state + first_words;
     for (int i = 0; i < kernel.parameter_count; next += state_words(call, i++, domain)) {
         const SpratParameter &parameter = kernel.parameters[i];
-        if (parameter.mode == SPRAT_SCAN && call.extent[last_axis] == box_of(domain).extent()[last_axis]) {
-            const long columns = call.extent[last_axis];
-            const long rows_before = dot(box_of(domain).low, dense_strides(call.extent)) / columns;
+        if (parameter.mode == SPRAT_SCAN && domain.extent[last_axis] == box_of(domain).extent()[last_axis]) {
+            const long columns = domain.extent[last_axis];
+            const long rows_before = dot(box_of(domain).low, dense_strides(std::to_array(domain.extent))) / columns;
             call.launch.at<SpratScan>(parameter.offset).chains = next - rows_before * chain_words(parameter, columns);
         }
         if (parameter.mode == SPRAT_SCATTER)
@@ -98,7 +98,7 @@ std::optional<Error> give_count(const Operation &call, long count) {
     *call.appended = count;
     const int index = append_index(*call.kernel);
     const long capacity = call.arguments[index].layout.length();
-    if (count <= capacity) return std::nullopt;
+    if (count <= capacity || call.is_part) return std::nullopt;
     return Error(text(call.name, ": ", counted(count, "value was", "values were"), " pushed to '",
                       call.kernel->parameters[index].name, "', which holds ", capacity),
                  call.site);

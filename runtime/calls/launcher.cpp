@@ -1,5 +1,6 @@
 #include "runtime/calls/launcher.h"
 
+#include "runtime/calls/frame.h"
 #include "runtime/calls/irregular.h"
 #include "runtime/error.h"
 #include "runtime/variants/variants.h"
@@ -45,11 +46,13 @@ Error finding_error(const Operation &call, const SpratFinding &finding) {
 void Launcher::prepare(Operation &call, int device, Shape shape) {
     call_ = &call;
     device_ = device;
+    returns_.clear();
     spread_ = call.variant ? Spread{.share = call.variant->record->on[device].share}
                            : machine_[device].device->spread(*call.kernel, product(call.extent));
     try {
         operands_.gather(call, device);
         if (call.variant) return prepare_variant();
+        if (call.frame) return prepare_in_frame();
         SpratDomain &domain = call.launch.domain() = plan_domain(shape);
         domain.rank = call.rank;
         domain.finding = call.kernel->check_count > 0 ? start_finding() : nullptr;
@@ -76,6 +79,12 @@ void Launcher::prepare_variant() {
     measures_ = false;
 }
 
+void Launcher::prepare_in_frame() {
+    aim_at_box(*call_, {.high = call_->extent}, call_->frame->partials,
+               {device_, machine_[device_], spread_, scratch_, returns_});
+    operands_.commit();
+}
+
 SpratDomain Launcher::plan_domain(Shape shape) {
     if (const SpratPass *pass = call_->kernel->pass) return pass_tiling(call_->extent, *pass, call_->sweeps);
     if (sorts(kernel())) return sorting_.plan(*call_, spread_, machine_[device_], scratch_);
@@ -88,17 +97,18 @@ SpratDomain Launcher::plan_domain(Shape shape) {
 void Launcher::launch(Device &device) {
     if (call_->variant) return void(spread_.share = device.run_variant(variant_, measures_).value_or(spread_.share));
     if (sorts(kernel())) return sorting_.launch(*call_, spread_, device);
-    if (call_->kernel->combine) return reduction_.launch(*call_, operands_, device);
+    if (call_->kernel->combine && !call_->frame) return reduction_.launch(*call_, operands_, device);
     device.launch(*call_->kernel, call_->launch.domain(), spread_);
 }
 
 void Launcher::finish() {
     const SpratFinding finding = call_->launch.domain().finding ? read_finding() : nothing_found;
     const std::optional<Error> overflow = appends(kernel()) ? finish_append() : std::nullopt;
+    for (const Transfer &transfer : returns_) machine_.copy(host, device_, transfer);
     scratch_.release();
     if (finding.element != nothing_found.element) throw finding_error(*call_, finding);
     if (overflow) throw Error(*overflow);
-    if (!call_->kernel->combine) return;
+    if (!call_->kernel->combine || call_->frame) return;
     const long bytes = reduction_.deliver(*call_, *machine_[device_].device);
     if (device_ != host) machine_[device_].bytes_out += bytes;
 }

@@ -36,6 +36,7 @@ public:
 
 private:
     void prepare_variant();
+    void prepare_in_frame();
     SpratDomain plan_domain(Shape shape);
     SpratFinding *start_finding();
     std::optional<Error> finish_append();
@@ -46,6 +47,7 @@ private:
     Operands operands_;
     Reduction reduction_;
     Sorting sorting_;
+    std::vector<Transfer> returns_;
     VariantArguments arguments_;
     VariantCall variant_;
     bool measures_ = false;

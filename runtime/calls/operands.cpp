@@ -1,5 +1,6 @@
 #include "runtime/calls/operands.h"
 
+#include "runtime/calls/frame.h"
 #include "runtime/error.h"
 
 #include <utility>
@@ -68,7 +69,7 @@ void Operands::describe(int index) {
     }
 
     operand.used = argument;
-    if (declared.mode == SPRAT_GATHER) {
+    if (declared.mode == SPRAT_GATHER && !call_->frame) {
         const Box reach = gather_reach(declared, argument.layout, call_->extent);
         operand.bounds = hull(operand.bounds, reach);
         operand.used.layout = argument.layout.part(call_->variant ? operand.bounds : reach);
@@ -212,8 +213,10 @@ void Operands::write_operand(int index) {
         append.extent[0] = operand.bounds.volume();
     } else if (spans_domain(declared.mode)) {
         auto &elements = call_->launch.at<SpratElements>(declared.offset);
-        elements.target = operand.target;
-        elements.source = reads(declared.mode) ? operand.source : operand.target;
+        const long skipped =
+            call_->frame ? call_->frame->first_row * strides_[index][axes - call_->rank] * declared.element_size : 0;
+        elements.target = operand.target - skipped;
+        elements.source = (reads(declared.mode) ? operand.source : operand.target) - skipped;
         copy_strides(strides_[index], elements.stride);
     }
 }
@@ -225,11 +228,14 @@ void Operands::write_scatter(int index, SpratScatter &scatter) const {
 
 void Operands::write_window(int index, SpratWindow &window) const {
     const Operand &operand = operands_[index];
-    const Layout &layout = call_->arguments[index].layout;
-    window.origin = operand.source;
+    const Frame::Window *framed =
+        call_->frame && call_->frame->operands[index].window ? &*call_->frame->operands[index].window : nullptr;
+    const Layout &layout = framed ? framed->whole : call_->arguments[index].layout;
+    const Box &bounds = framed ? framed->bounds : operand.bounds;
+    window.origin = operand.source - (framed ? dot(framed->first, strides_[index]) * parameter(index).element_size : 0);
     copy_strides(strides_[index], window.stride);
-    std::ranges::copy(operand.bounds.low, window.low);
-    std::ranges::copy(operand.bounds.high, window.high);
+    std::ranges::copy(bounds.low, window.low);
+    std::ranges::copy(bounds.high, window.high);
     for (int dimension = 0; dimension < SPRAT_MAX_RANK; ++dimension)
         window.extent[dimension] = dimension < layout.rank ? layout.extent[layout.axis_of(dimension)] : 1;
 }

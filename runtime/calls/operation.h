@@ -90,6 +90,7 @@ struct Argument : View {
     bool last_use = false;  ///< nothing will read what its stream holds after this call
 };
 
+struct Frame;
 struct Implementation;
 struct KernelRecord;
 
@@ -119,6 +120,8 @@ struct Operation {
     int sweeps = 0;             ///< of a pass
     long *appended = nullptr;   ///< where the host wants the count. Without it, pushes that do not fit are no error
     std::uint64_t variants = 0; ///< a bit for each of the kernel's that may be used, in the order of its list
+    bool is_part = false;       ///< of a call that several ranks share, and so pushes that do not fit are no error
+    const Frame *frame = nullptr;
 
     // What the engine has settled about a call, perhaps ahead of its turn.
     KernelRecord *record = nullptr;

@@ -13,7 +13,8 @@ struct Hardware {
     std::shared_ptr<const Clock> clock;
     std::vector<std::unique_ptr<Device>> devices; ///< the CPU, then the GPUs
     std::string why_no_gpu;
-    std::string powercap; ///< the folder of the CPU's RAPL counters; empty for none
+    std::string powercap;              ///< the folder of the CPU's RAPL counters; empty for none
+    std::vector<int> other_ranks_gpus; ///< by index; they draw power, but are not this process's to use
     bool has_loaded_driver = false;
 };
 

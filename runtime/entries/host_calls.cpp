@@ -2,6 +2,7 @@
 // made the call, or else ends the program.
 
 #include "runtime/entries/attempt.h"
+#include "runtime/ranks/job.h"
 
 #include <cstdio>
 #include <cstdlib>
@@ -126,6 +127,10 @@ long own_sprat_call(SpratSite site, const SpratKernel *kernel, const SpratArgume
     if (!succeeded && is_readable) zero_results(*kernel, arguments);
     return appended;
 }
+
+int own_spratRank() { return Job::current() ? Job::current()->peers().rank() : 0; }
+
+int own_spratRanks() { return Job::current() ? Job::current()->peers().size() : 1; }
 
 int own_sprat_guard(void (*function)(void *), void *frame) {
     Guard guard;

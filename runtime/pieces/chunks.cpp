@@ -7,7 +7,6 @@ namespace sprat::runtime {
 namespace {
 
 constexpr long ample_slot_bytes = 64L << 20; // more would only lengthen the wait for the first and the last
-constexpr long row_margin = 64;              // at rank 1, idle lanes read a little beyond a piece
 
 /// The members that say where an operand's elements are.
 struct Address {
@@ -138,7 +137,7 @@ long Chunks::slot_bytes(int index, long rows) const {
     const SpratReach &reach = declared.reach[cutting.axis];
     if (follows_rows(whole_, index))
         extent[cutting.axis] = std::min(extent[cutting.axis],
-                                        rows + reach.highest - reach.lowest + (whole_.rank == 1 ? 2 * row_margin : 0));
+                                        rows + reach.highest - reach.lowest + (whole_.rank == 1 ? 2 * idle_lanes : 0));
     return product(extent) * declared.element_size;
 }
 
@@ -152,7 +151,7 @@ Box Chunks::staged_box(int index, Rows rows) const {
     const Box bounds =
         hull({.high = argument.layout.extent}, gather_reach(parameter(index), argument.layout, whole_.extent));
     if (!follows_rows(whole_, index)) return bounds;
-    const long margin = whole_.rank == 1 ? row_margin : 0;
+    const long margin = whole_.rank == 1 ? idle_lanes : 0;
     return intersection(bounds,
                         cutting.part(bounds, {used.low[cutting.axis] - margin, used.high[cutting.axis] + margin}));
 }

@@ -1,6 +1,10 @@
 #include "runtime/pieces/divided_call.h"
 
+#include "runtime/calls/frame.h"
 #include "runtime/calls/irregular.h"
+#include "runtime/streams/access.h"
+
+#include <cstring>
 
 #include <utility>
 
@@ -12,10 +16,8 @@ void DividedCall::begin(Operation &call) {
     call_ = &call;
     cutting_ = cutting_of(call);
     rows_run_.assign(machine_.size(), 0);
-    without_results_ = call;
-    for (int i = 0; i < call.kernel->parameter_count; ++i)
-        if (call.kernel->parameters[i].mode == SPRAT_REDUCE) without_results_.arguments[i] = {};
-    if (call.kernel->combine) partials_.plan(without_results_);
+    without_results_ = runtime::without_results(call);
+    if (call.kernel->combine && !call.frame) partials_.plan(without_results_);
 }
 
 void DividedCall::end() {
@@ -46,19 +48,8 @@ void DividedCall::aim(Piece &piece) {
         narrow(piece, box);
         box = {.high = piece.call.extent};
     }
-
-    Axes tiled = box.extent();
-    if (kernel.flags & SPRAT_KERNEL_ORDERED) // a scan's order depends on the length of its row, not of the last piece
-        tiled[last_axis] = std::max(tiled[last_axis], std::min<long>(piece.call.extent[last_axis], SPRAT_PART));
-    SpratDomain &domain = piece.call.launch.domain() =
-        kernel.combine ? partials_.tiling(cutting_, piece.rows) : tiling_of(kernel, tiled, piece.spread);
-    domain.rank = call_->rank;
-    std::ranges::copy(piece.call.extent, domain.extent);
-    std::ranges::copy(box.low, domain.start);
-    std::ranges::copy(box.high, domain.end);
-
-    if (kernel.combine) aim_results(piece);
-    if (kernel.flags & SPRAT_KERNEL_IRREGULAR) attach_state(piece.call, machine_[piece.device], piece.scratch);
+    aim_at_box(piece.call, box, call_->frame ? call_->frame->partials : &partials_,
+               {piece.device, machine_[piece.device], piece.spread, piece.scratch, piece.returns});
 }
 
 long DividedCall::working_bytes(long rows) const {
@@ -90,22 +81,6 @@ void DividedCall::narrow(Piece &piece, const Box &box) {
     }
     merge_axes(call.extent = box.extent(), strides);
     for (std::size_t i = 0; i < operands.size(); ++i) std::copy_n(strides[i].begin(), last_axis, operands[i]->stride);
-}
-
-void DividedCall::aim_results(Piece &piece) {
-    const Axes stored = stored_shape(piece.call.launch.domain());
-    for (int i = 0; i < call_->kernel->parameter_count; ++i) {
-        const SpratParameter &parameter = call_->kernel->parameters[i];
-        if (parameter.mode != SPRAT_REDUCE) continue;
-        Strided place = partials_.place(i, cutting_, piece.rows);
-        if (piece.device != host) {
-            const Strided own{piece.scratch.take(machine_[piece.device].pool, product(stored) * parameter.element_size),
-                              dense_strides(stored)};
-            piece.returns.emplace_back(std::exchange(place, own), own, stored, parameter.element_size);
-        }
-        piece.call.operand<SpratElements>(i) = {
-            place.data, place.data, {place.stride[0], place.stride[1], place.stride[2]}};
-    }
 }
 
 void DividedCall::launch(Piece &piece) {
@@ -153,8 +128,19 @@ void DividedCall::spoil(const char *why, Intact intact) {
     storage_.undo_swaps();
 }
 
+void DividedCall::store_results() {
+    partials_.combine();
+    for (int i = 0; i < call_->kernel->parameter_count; ++i) {
+        const SpratParameter &parameter = call_->kernel->parameters[i];
+        const Argument &argument = call_->arguments[i];
+        if (parameter.mode != SPRAT_REDUCE) continue;
+        if (argument.result) std::memcpy(argument.result, partials_.values_of(i), parameter.element_size);
+        if (argument.has_data()) Access(machine_, storage_).read(argument, partials_.values_of(i), host);
+    }
+}
+
 void DividedCall::finish() {
-    if (call_->kernel->combine) partials_.finish(*call_);
+    if (call_->kernel->combine && !call_->frame) store_results();
     for (int device = 0; device < machine_.size(); ++device) {
         Account &account = call_->record->on[device];
         if (rows_run_[device] > 0) ++account.calls, ++account.lone_calls;

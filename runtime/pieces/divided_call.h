@@ -23,7 +23,7 @@ struct Piece {
 class DividedCall {
 public:
     DividedCall(Machine &machine, Storage &storage, Ledger &ledger)
-        : machine_(machine), storage_(storage), ledger_(ledger), partials_(machine, storage) {}
+        : machine_(machine), storage_(storage), ledger_(ledger), partials_(machine) {}
 
     /// One call. When it ends, even by an exception, the pieces' memory is released and every overlap is over.
     class [[nodiscard]] Scope {
@@ -88,7 +88,7 @@ private:
     void begin(Operation &call);
     void end();
     static void narrow(Piece &piece, const Box &box);
-    void aim_results(Piece &piece);
+    void store_results();
     void spoil(const char *why, Intact intact);
 
     Machine &machine_;

@@ -1,10 +1,13 @@
 #include "runtime/pieces/partials.h"
 
-#include "runtime/streams/access.h"
-
-#include <cstring>
-
 namespace sprat::runtime {
+
+Operation without_results(const Operation &call) {
+    Operation discarding = call;
+    for (int i = 0; i < call.kernel->parameter_count; ++i)
+        if (call.kernel->parameters[i].mode == SPRAT_REDUCE) discarding.arguments[i] = {};
+    return discarding;
+}
 
 void Partials::plan(const Operation &discarding) {
     whole_ = discarding;
@@ -26,15 +29,10 @@ Strided Partials::place(int parameter, const Cutting &cutting, Rows rows) {
     return {static_cast<std::byte *>(all.target) + tiles_before * stride[cutting.axis] * size, stride};
 }
 
-void Partials::finish(const Operation &call) {
-    reduction_.launch_later_passes(*call.kernel->combine, *machine_[host].device);
-    for (int i = 0; i < call.kernel->parameter_count; ++i) {
-        const SpratParameter &parameter = call.kernel->parameters[i];
-        const Argument &argument = call.arguments[i];
-        if (parameter.mode != SPRAT_REDUCE) continue;
-        if (argument.result) std::memcpy(argument.result, reduction_.values_of(i), parameter.element_size);
-        if (argument.has_data()) Access(machine_, storage_).read(argument, reduction_.values_of(i), host);
-    }
+long Partials::bytes_before(int parameter, const Cutting &cutting, long row) const {
+    const SpratDomain &domain = reduction_.first_domain();
+    const long in_each = product(stored_shape(domain)) / domain.tiles[cutting.axis];
+    return divide_up(row, domain.tile[cutting.axis]) * in_each * whole_.kernel->parameters[parameter].element_size;
 }
 
 } // namespace sprat::runtime

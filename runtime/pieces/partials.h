@@ -5,11 +5,14 @@
 
 namespace sprat::runtime {
 
+/// The call, with no argument for any result.
+Operation without_results(const Operation &call);
+
 /// The reduction of a call that runs in pieces. They keep the whole call's tiles, whose results meet on the host and
 /// are combined there, so the bits do not depend on the cuts.
 class Partials {
 public:
-    Partials(Machine &machine, Storage &storage) : machine_(machine), storage_(storage) {}
+    explicit Partials(Machine &machine) : machine_(machine) {}
 
     /// `discarding` is the call, with no argument for any result.
     void plan(const Operation &discarding);
@@ -19,13 +22,15 @@ public:
     /// Where on the host their results for one parameter belong.
     [[nodiscard]] Strided place(int parameter, const Cutting &cutting, Rows rows);
 
-    /// Once all are there: combines them, and stores the results where the call asked.
-    void finish(const Operation &call);
+    /// Those of the rows before a cut come first there, and take so many bytes.
+    [[nodiscard]] long bytes_before(int parameter, const Cutting &cutting, long row) const;
+    /// Once all are there.
+    void combine() { reduction_.launch_later_passes(*whole_.kernel->combine, *machine_[host].device); }
+    [[nodiscard]] const std::byte *values_of(int parameter) const { return reduction_.values_of(parameter); }
     void release() { scratch_.release(); }
 
 private:
     Machine &machine_;
-    Storage &storage_;
     Operation whole_;
     Reduction reduction_;
     Scratch scratch_;

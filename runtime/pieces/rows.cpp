@@ -1,5 +1,6 @@
 #include "runtime/pieces/rows.h"
 
+#include "runtime/calls/frame.h"
 #include "runtime/calls/operands.h"
 
 #include <cmath>
@@ -20,6 +21,26 @@ Cutting cutting_with(const Axes &extent, int rank, long needed) {
     return {axis, extent[axis], has_enough ? common : needed};
 }
 
+/// Of a gather.
+Box rows_in_frame(const Operation &call, int index, Rows rows) {
+    const Box all{.high = call.arguments[index].layout.extent};
+    const std::optional<Frame::Window> &window = call.frame->operands[index].window;
+    if (!window || !window->reach) return all;
+    const Cutting cutting{axes - call.rank};
+    const long shift = call.frame->first_row - window->first[cutting.axis];
+    return intersection(all,
+                        cutting.part(all, {rows.first + shift - *window->reach, rows.last + shift + *window->reach}));
+}
+
+bool can_be_cut(const Operation &call) {
+    const SpratKernel &kernel = *call.kernel;
+    if ((kernel.flags & (SPRAT_KERNEL_PRINTS | SPRAT_KERNEL_SORTS)) || kernel.check_count > 0 || call.variants)
+        return false;
+    const bool keeps_every_element = call.rank == 1 && call.kept[last_axis];
+    if (kernel.combine && ((kernel.flags & SPRAT_KERNEL_ORDERED) || keeps_every_element)) return false;
+    return product(call.extent) > 0 && cutting_of(call).units() > 1;
+}
+
 bool is_written(const Operation &call, const Stream *stream) {
     for (int i = 0; i < call.kernel->parameter_count; ++i) {
         const SpratMode mode = call.kernel->parameters[i].mode;
@@ -31,6 +52,7 @@ bool is_written(const Operation &call, const Stream *stream) {
 } // namespace
 
 Cutting cutting_of(const Operation &call) {
+    if (call.frame) return {axes - call.rank, call.extent[axes - call.rank], call.frame->unit};
     const SpratKernel &kernel = *call.kernel;
     if (kernel.combine)
         return cutting_with(call.extent, call.rank, tile_rows(call.extent, axes - call.rank, call.kept));
@@ -68,6 +90,7 @@ bool lines_up(const View &view) {
 bool follows_rows(const Operation &call, int index) {
     const SpratParameter &parameter = call.kernel->parameters[index];
     if (parameter.mode != SPRAT_GATHER) return spans_domain(parameter.mode);
+    if (call.frame) return call.frame->operands[index].window && call.frame->operands[index].window->reach;
     const SpratReach &reach = parameter.reach[axes - call.rank];
     const Layout &layout = call.arguments[index].layout;
     if (layout.rank != call.rank) return false;
@@ -83,6 +106,7 @@ RowsUsed rows_used(const Operation &call, int index, Rows rows) {
     const Box piece = cutting.part({.high = call.extent}, rows);
     if (spans_domain(parameter.mode)) return {piece};
     if (parameter.mode != SPRAT_GATHER) return {{.high = layout.extent}};
+    if (call.frame) return {rows_in_frame(call, index, rows)};
     if (!follows_rows(call, index)) return {gather_reach(parameter, layout, call.extent)};
 
     const Box reached = gather_reach(parameter, layout, piece);
@@ -115,7 +139,7 @@ std::string_view why_unsplit(const Operation &call) {
     if (kernel.unsplit) return kernel.unsplit;
     if (kernel.flags & SPRAT_KERNEL_SORTS) return "it is a sort";
     if (kernel.combine && call.rank == 1 && call.kept[last_axis]) return "its result keeps its only dimension";
-    if (!runs_in_chunks(call)) return "its domain is too short";
+    if (!can_be_cut(call)) return "its domain is too short";
     constexpr long always_small = 4096;
     for (int i = 0; i < kernel.parameter_count; ++i) {
         const SpratMode mode = kernel.parameters[i].mode;
@@ -132,13 +156,6 @@ std::string_view why_unsplit(const Operation &call) {
     return {};
 }
 
-bool runs_in_chunks(const Operation &call) {
-    const SpratKernel &kernel = *call.kernel;
-    if ((kernel.flags & (SPRAT_KERNEL_PRINTS | SPRAT_KERNEL_SORTS)) || kernel.check_count > 0 || call.variants)
-        return false;
-    const bool keeps_every_element = call.rank == 1 && call.kept[last_axis];
-    if (kernel.combine && ((kernel.flags & SPRAT_KERNEL_ORDERED) || keeps_every_element)) return false;
-    return product(call.extent) > 0 && cutting_of(call).units() > 1;
-}
+bool runs_in_chunks(const Operation &call) { return !call.frame && can_be_cut(call); }
 
 } // namespace sprat::runtime

@@ -8,11 +8,14 @@
 
 namespace sprat::runtime {
 
+/// At rank 1, a gather is read up to so far beyond what a piece uses of it.
+constexpr long idle_lanes = 64;
+
 /// The positions [first, last) along a first dimension, which at rank 1 are single elements.
 struct Rows {
     long first = 0, last = 0;
 
-    [[nodiscard]] long count() const { return last - first; }
+    [[nodiscard]] constexpr long count() const { return last - first; }
 };
 
 /// A first dimension, and the multiples at which it may be cut.

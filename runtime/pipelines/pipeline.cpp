@@ -48,6 +48,7 @@ public:
 
 Pipeline::Pipeline(Runtime &runtime, SpratSite site, std::span<const SpratStage> stages)
     : runtime_(runtime), usual_item_(worth_a_thread), tally_{site.sprat_file, site.sprat_line} {
+    const bool is_serial = runtime.settings().ranks > 1; // their calls must come in one order
     for (const auto &[line, picks, replicate, batch] : stages) {
         if (replicate < 1 || batch < 1)
             throw Error(text("stage: '", replicate < 1 ? "replicate" : "batch", "' must be at least 1, but is ",
@@ -55,6 +56,10 @@ Pipeline::Pipeline(Runtime &runtime, SpratSite site, std::span<const SpratStage>
                         {site.sprat_file, line});
         const auto within_limit = [](long count) { return std::min(count, most_pipeline_workers / 2); };
         Gate &gate = gates_.emplace_back();
+        if (is_serial) {
+            tally_.stages.push_back({line});
+            continue;
+        }
         gate.width = within_limit(within_limit(picks ? runtime.settings().threads : replicate) * within_limit(batch));
         if (batch > 1) gate.convoy = std::make_unique<Convoy>(runtime, within_limit(batch));
         has_batches_ = has_batches_ || batch > 1;
@@ -215,7 +220,7 @@ void Pipeline::await_items_before(long item, Lock &lock) {
 void Pipeline::Worker::enter(std::size_t gate, Time now) {
     gate_ = gate;
     entered_ = now;
-    has_company_ = !pipeline_.are_items_quick();
+    has_company_ = !pipeline_.are_items_quick() && pipeline_.most_workers_ > 1;
     if (has_company_) load_.begin(pipeline_.gates_[gate].appetite);
 }
 

@@ -144,6 +144,7 @@ void Experience::keep_opening(int device, Seconds time) {
 Key Experience::input_key() {
     Key input = key("plans").add_word(command_line.value()).add(name(settings_.objective)).add_word(beginning_.value());
     add_figures(input, settings_.profile.figures);
+    if (settings_.ranks > 1) input.add_word(settings_.rank).add_word(settings_.ranks);
     if (settings_.gpu_memory) input.add_word(*settings_.gpu_memory);
     return input;
 }

@@ -15,6 +15,7 @@ using energy::Policy;
 Placement::Placement(const Settings &settings, Machine &machine, Ledger &ledger, Variants &variants)
     : settings_(settings), machine_(machine), ledger_(ledger), variants_(variants),
       power_(settings.profile.figures, machine.size() - 1), rule_(machine.size()), candidates_(machine.size()) {
+    for (int gpu = host + 1; gpu < machine.size(); ++gpu) candidates_[gpu].retired = machine[gpu].is_other_ranks;
     follow_policy();
 }
 
@@ -44,6 +45,7 @@ void Placement::share_among_open_gpus() {
 int Placement::open_any_gpu() {
     std::string why = machine_.why_no_gpu();
     for (int device = host + 1; device < machine_.size(); ++device) {
+        if (machine_[device].is_other_ranks) continue;
         const std::optional<std::string> problem =
             candidates_[device].retired ? machine_[device].name + " has failed, or was closed" : try_open(device);
         if (!problem) return device;
@@ -388,7 +390,7 @@ std::vector<std::string> Placement::notes() const {
     for (int device = host + 1; device < machine_.size(); ++device) {
         const Processor &processor = machine_[device];
         const auto failed = [&](const std::string &note) { return note.starts_with(processor.name + " "); };
-        if (processor.opened_at || std::ranges::any_of(notes_, failed)) continue;
+        if (processor.opened_at || processor.is_other_ranks || std::ranges::any_of(notes_, failed)) continue;
         notes.push_back(processor.name + " was not opened: " + why_not_opened(device));
     }
     return notes;

@@ -92,10 +92,7 @@ private:
     View stand_in(const Axes &extent, int rank, long element_size) {
         Stream &stream = streams_.emplace_back();
         const Layout layout = dense_layout(call_.name, std::span(extent).last(rank), element_size);
-        stream.element_size = element_size;
-        stream.bytes = layout.length() * element_size;
-        stream.coherence.reset(layout.extent, machine_.size(), Coherence::zeros);
-        stream.copies.resize(machine_.size());
+        stream.begin(Origin::Declared, {}, element_size, layout, nullptr, machine_.size());
         return {&stream, layout};
     }
 
@@ -116,7 +113,8 @@ private:
 void probe_on_cpu(Operation &call, const Bill &bill, Machine &machine, Storage &storage, Ledger &ledger) {
     const SpratKernel &kernel = *call.kernel;
     const long most_divisor = product(call.extent) / least_elements;
-    if ((kernel.flags & (SPRAT_KERNEL_NEEDS_OWN_EXTENTS | SPRAT_KERNEL_PRINTS)) || kernel.check_count > 0 ||
+    if ((call.frame && (kernel.combine || (kernel.flags & SPRAT_KERNEL_ORDERED))) ||
+        (kernel.flags & (SPRAT_KERNEL_NEEDS_OWN_EXTENTS | SPRAT_KERNEL_PRINTS)) || kernel.check_count > 0 ||
         most_divisor < least_divisor || !needs_no_transfer(call, machine))
         return;
     try {

@@ -46,7 +46,7 @@ double turns_within(Operation &call, int outer) {
 Layout used_layout(const Operation &call, int index) {
     const SpratParameter &parameter = call.kernel->parameters[index];
     const Layout &layout = call.arguments[index].layout;
-    if (parameter.mode != SPRAT_GATHER) return layout;
+    if (parameter.mode != SPRAT_GATHER || call.frame) return layout;
     const Box reach = gather_reach(parameter, layout, call.extent);
     return layout.part(call.variants ? hull(reach, {.high = layout.extent}) : reach);
 }

@@ -16,7 +16,7 @@ struct Report {
         bool opened = false;
         double joules = 0;
         std::string energy_source;
-        long bytes_in = 0, bytes_out = 0;
+        long bytes_in = 0, bytes_out = 0, peak_bytes = 0;
         std::optional<double> metered_joules;
     };
 
@@ -76,6 +76,13 @@ struct Report {
         std::vector<Stage> stages; ///< the first is the source
     };
 
+    struct Rank {
+        std::string node;
+        long threads = 0;
+        std::vector<std::string> gpus;
+        long peak_bytes = 0, messages = 0, bytes_sent = 0, collectives = 0;
+        double kernel_seconds = 0, waiting_seconds = 0;
+    };
     struct Prediction {
         std::string name;
         double seconds = 0, joules = 0;
@@ -133,6 +140,7 @@ struct Report {
     std::vector<Span> timeline;
     std::vector<Span> fine_timeline; ///< for the trace alone
     std::vector<Pipeline> pipelines;
+    std::vector<Rank> ranks; ///< if there are several
 };
 
 std::string to_json(const Report &report);
@@ -151,6 +159,8 @@ std::string pipeline_text(const Report::Pipeline &pipeline);
 std::string stage_name(const Report::Pipeline &pipeline, const Report::Pipeline::Stage &stage);
 /// A heading, and a row for each stage.
 std::vector<std::vector<std::string>> stage_rows(const Report::Pipeline &pipeline);
+/// Likewise for the ranks, of which it leaves out some if there are many.
+std::vector<std::vector<std::string>> rank_rows(const Report &report);
 /// A warning if the models miss the cost of the run itself by much, and otherwise nothing.
 std::string doubt_on_predictions(const Report &report);
 /// One of hindsight's `others`, in words.

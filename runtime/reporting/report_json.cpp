@@ -53,6 +53,7 @@ std::string item_json(const Report::Device &device) {
         .add("energy_source", device.energy_source)
         .add("bytes_in", device.bytes_in)
         .add("bytes_out", device.bytes_out)
+        .add("peak_bytes", device.peak_bytes)
         .add("metered_joules", device.metered_joules)
         .close();
 }
@@ -101,6 +102,18 @@ std::string item_json(const Report::Pipeline &pipeline) {
     object.add("seconds", pipeline.seconds).add("median_latency", pipeline.median_latency);
     object.add("worst_latency", pipeline.worst_latency).add("bottleneck", pipeline.bottleneck);
     return object.json("stages", "[" + stages + "]").close();
+}
+
+std::string item_json(const Report::Rank &rank) {
+    std::string gpus;
+    for (const std::string &name : rank.gpus) gpus += (gpus.empty() ? "" : ", ") + string_json(name);
+    JsonObject object;
+    object.add("node", rank.node)
+        .add("threads", rank.threads)
+        .json("gpus", "[" + gpus + "]")
+        .add("peak_bytes", rank.peak_bytes);
+    object.add("messages", rank.messages).add("bytes_sent", rank.bytes_sent).add("collectives", rank.collectives);
+    return object.add("kernel_seconds", rank.kernel_seconds).add("waiting_seconds", rank.waiting_seconds).close();
 }
 
 std::string item_json(const Report::Switch &move) {
@@ -213,6 +226,7 @@ std::string to_json(const Report &report) {
         .json("notes", array_json(report.notes))
         .json("fusions", array_json(report.fusions));
     if (!report.pipelines.empty()) object.json("pipelines", array_json(report.pipelines));
+    if (!report.ranks.empty()) object.json("ranks", array_json(report.ranks));
     object.add_unless_empty("error", report.error);
     if (report.hindsight) object.json("hindsight", hindsight_json(*report.hindsight));
     object.json("movements", array_json(report.movements))

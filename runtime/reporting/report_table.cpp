@@ -1,4 +1,5 @@
 #include "runtime/reporting/report.h"
+#include "runtime/streams/box.h"
 #include "runtime/text.h"
 
 #include <algorithm>
@@ -131,12 +132,29 @@ TableRows stage_rows(const Report::Pipeline &pipeline) {
     return rows;
 }
 
+TableRows rank_rows(const Report &report) {
+    constexpr long most_listed = 32;
+    TableRows rows{{"rank", "node", "GPUs", "threads", "memory", "messages", "sent", "in kernels", "waiting"}};
+    const long count = std::ssize(report.ranks), step = divide_up(count, most_listed);
+    for (long index = 0; index < count; index += step) {
+        const Report::Rank &rank = report.ranks[index];
+        std::string gpus;
+        for (const std::string &name : rank.gpus) gpus += (gpus.empty() ? "" : " ") + name;
+        rows.push_back({text(index), rank.node, gpus.empty() ? "none" : gpus, text(rank.threads),
+                        bytes_text(static_cast<double>(rank.peak_bytes)), text(rank.messages),
+                        bytes_text(static_cast<double>(rank.bytes_sent)), seconds_text(rank.kernel_seconds),
+                        seconds_text(rank.waiting_seconds)});
+    }
+    return rows;
+}
+
 std::string to_table(const Report &report, long most_switches) {
     std::string pipelines;
     for (const Report::Pipeline &pipeline : report.pipelines)
         pipelines += text("\n  ", pipeline_text(pipeline), "\n", aligned(stage_rows(pipeline), 1));
-    return heading(report) + device_table(report) + kernel_table(report) + pipelines + prediction_table(report) +
-           remarks(report, most_switches);
+    const std::string ranks = report.ranks.empty() ? "" : "\n" + aligned(rank_rows(report), 3);
+    return heading(report) + device_table(report) + ranks + kernel_table(report) + pipelines +
+           prediction_table(report) + remarks(report, most_switches);
 }
 
 } // namespace sprat::runtime

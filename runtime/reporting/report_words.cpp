@@ -109,6 +109,8 @@ std::string fusion_text(const Report::Fusion &fusion) {
 
 std::string doubt_on_predictions(const Report &report) {
     if (!report.hindsight) return "";
+    if (!report.ranks.empty())
+        return "These predictions are for rank 0's rows, and leave out its waits for the other ranks.";
     const bool left_cpu = std::ranges::count(report.devices, true, &Report::Device::opened) > 1;
     const auto &others = report.hindsight->others;
     const auto own = std::ranges::find(others, left_cpu ? "run" : "cpu", &Report::Prediction::name);

@@ -41,7 +41,7 @@ Buffer MemoryPool::allocate(long bytes) {
 
 Buffer MemoryPool::obtain(long bytes) {
     const Buffer buffer = bytes <= limit_ - obtained_ ? device_.allocate(bytes) : Buffer{};
-    if (buffer.data) obtained_ += buffer.bytes;
+    if (buffer.data) peak_ = std::max(peak_, obtained_ += buffer.bytes);
     return buffer;
 }
 

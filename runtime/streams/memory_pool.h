@@ -43,6 +43,8 @@ public:
     void give_spare(const Spare &spare);
     void drop_spare(long bytes);
 
+    /// The most that it has had of the device at once.
+    [[nodiscard]] long peak_bytes() const { return peak_; }
     /// Frees all that it holds.
     void trim();
 
@@ -55,7 +57,7 @@ private:
 
     Device &device_;
     std::string name_;
-    long obtained_ = 0, limit_ = std::numeric_limits<long>::max();
+    long obtained_ = 0, peak_ = 0, limit_ = std::numeric_limits<long>::max();
     std::vector<Buffer> cached_; // oldest first
     std::vector<Spare> spares_;
     std::array<long, 8> dropped_sizes_{};

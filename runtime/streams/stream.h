@@ -44,6 +44,8 @@ struct Stream {
     SpratKind element_kind = SPRAT_KIND_VOID;
     long element_size = 0;
     long bytes = 0;
+    Axes extent{}; ///< as it was made
+    int rank = 0;
     std::byte *borrowed = nullptr; ///< streamWrap's memory
 
     Coherence coherence;
@@ -53,6 +55,22 @@ struct Stream {
     bool is_divided = false; ///< a split call wrote it, and no whole call has used it since
     int grid_users = 0;      ///< boxes of its grid that the task graph holds, which keep the grid from changing
     std::optional<Loss> loss;
+
+    /// Makes it a new stream, of zeros or of what `memory` holds.
+    void begin(Origin how, SpratSite where, ElementType type, const Layout &layout, std::byte *memory, int memories) {
+        origin = how;
+        site = where;
+        element_kind = type.kind;
+        element_size = type.size;
+        bytes = layout.length() * element_size;
+        extent = layout.extent;
+        rank = layout.rank;
+        borrowed = memory;
+        host_debt = 0;
+        coherence.reset(extent, memories, borrowed ? host : Coherence::zeros);
+        copies.resize(memories);
+        if (borrowed) copies[host].buffer = {borrowed, bytes};
+    }
 
     [[nodiscard]] ElementType element_type() const { return {element_size, element_kind}; }
 

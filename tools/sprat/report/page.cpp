@@ -192,14 +192,20 @@ std::string totals(const Report &report) {
            (notes.empty() ? "" : section("Notes", "", "", notes));
 }
 
+std::string table_of(const std::vector<std::vector<std::string>> &cells) {
+    std::string rows;
+    for (const std::vector<std::string> &one : cells) rows += row(rows.empty() ? "th" : "td", one);
+    return text("<table>", rows, "</table>");
+}
+
+std::string ranks(const Report &report) {
+    return report.ranks.empty() ? "" : section("Ranks", "", "", table_of(rank_rows(report)));
+}
+
 std::string pipelines(const Report &report) {
     std::string markup;
-    for (const Report::Pipeline &pipeline : report.pipelines) {
-        std::string rows;
-        for (const std::vector<std::string> &cells : stage_rows(pipeline))
-            rows += row(rows.empty() ? "th" : "td", cells);
-        markup += text(element("p", pipeline_text(pipeline)), "<table>", rows, "</table>");
-    }
+    for (const Report::Pipeline &pipeline : report.pipelines)
+        markup += element("p", pipeline_text(pipeline)) + table_of(stage_rows(pipeline));
     return markup.empty() ? "" : section("Pipelines", "", "", markup);
 }
 
@@ -207,8 +213,8 @@ std::string pipelines(const Report &report) {
 
 std::string to_html(const Report &report, std::string_view title) {
     return text(head, element("title", text(title, " · SPRAT report")), "\n", header(report, title), timeline(report),
-                costs(report), models(report), advice(report), switches(report), pipelines(report), totals(report),
-                "</html>\n");
+                costs(report), models(report), advice(report), switches(report), pipelines(report), ranks(report),
+                totals(report), "</html>\n");
 }
 
 } // namespace sprat::tools

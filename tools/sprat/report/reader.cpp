@@ -190,9 +190,10 @@ template <std::size_t Size> std::array<double, Size> read_point(const Field &fie
 }
 
 Report::Device read_device(const Field &field) {
-    return {field.required("name").name(),          field["opened"].flag(),    field.required("joules").amount(),
-            field.required("energy_source").name(), field["bytes_in"].count(), field["bytes_out"].count(),
-            field["metered_joules"].if_any()};
+    return {field.required("name").name(),     field["opened"].flag(),
+            field.required("joules").amount(), field.required("energy_source").name(),
+            field["bytes_in"].count(),         field["bytes_out"].count(),
+            field["peak_bytes"].count(),       field["metered_joules"].if_any()};
 }
 
 std::vector<Report::Kernel::Use> read_uses(const Field &field) {
@@ -241,6 +242,18 @@ Report::Pipeline read_pipeline(const Field &field) {
             field["worst_latency"].number(),
             field["bottleneck"].count(),
             field["stages"].list(read_stage)};
+}
+
+Report::Rank read_rank(const Field &field) {
+    return {field["node"].name(),
+            field["threads"].count(),
+            field["gpus"].list(+[](const Field &gpu) { return gpu.name(); }),
+            field["peak_bytes"].count(),
+            field["messages"].count(),
+            field["bytes_sent"].count(),
+            field["collectives"].count(),
+            field["kernel_seconds"].number(),
+            field["waiting_seconds"].number()};
 }
 
 Report::Fusion read_fusion(const Field &field) {
@@ -320,7 +333,8 @@ Report parse_report(std::string_view bytes, const std::string &name) {
                   .shares = top["energy_by_cause"].list(read_share),
                   .differences = top["differences"].list(read_difference),
                   .timeline = top["timeline"].list(read_span),
-                  .pipelines = top["pipelines"].list(read_pipeline)};
+                  .pipelines = top["pipelines"].list(read_pipeline),
+                  .ranks = top["ranks"].list(read_rank)};
     top["devices"].expect(report.devices.size() <= most_members, "a list of at most 256");
     top["differences"].expect(report.differences.size() <= most_members, "a list of at most 256");
     report.switch_count = std::max<long>(top["switch_count"].count(), std::ssize(report.switches));
