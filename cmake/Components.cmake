@@ -26,6 +26,17 @@ add_library(sprat_warnings INTERFACE)
 target_compile_options(sprat_warnings INTERFACE
     -Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${SPRAT_WERROR}>:-Werror>)
 
+# sprat_join_sources(TARGET [SOURCES_TO_KEEP_APART...]): most of a source's time goes into its headers.
+set(SPRAT_JOINED_SOURCES 12 CACHE STRING "How many sources are compiled as one: 1 for each alone, 0 for all")
+function(sprat_join_sources target)
+    if(NOT SPRAT_JOINED_SOURCES EQUAL 1)
+        set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE ${SPRAT_JOINED_SOURCES})
+    endif()
+    if(ARGN)
+        set_source_files_properties(${ARGN} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+    endif()
+endfunction()
+
 # sprat_component(NAME SOURCES...): the current folder as the static library sprat_NAME.
 # Its headers are included as "NAME/file.h". Each component has an include root that holds it alone,
 # so including a component that is not linked fails the build.
@@ -51,6 +62,7 @@ endfunction()
 function(sprat_unit_tests name)
     cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "LINK")
     add_executable(${name}_tests ${arg_UNPARSED_ARGUMENTS})
+    sprat_join_sources(${name}_tests)
     target_link_libraries(${name}_tests PRIVATE ${arg_LINK} GTest::gmock GTest::gtest_main sprat_warnings)
     target_compile_options(${name}_tests PRIVATE -O0) # GoogleTest's macros are slow to optimise
     set_target_properties(${name}_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

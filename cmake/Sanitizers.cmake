@@ -26,15 +26,3 @@ function(sprat_precompile)
     endforeach()
 endfunction()
 cmake_language(DEFER CALL sprat_precompile sprat_ir sprat_codegen sprat_energy sprat_runtime sprat_calibrate sprat_report)
-
-# scripts/sanitize joins each target's sources, so that templates are compiled once. These must stay apart: the first
-# few are to be linked only if they are called, and the others have a private name that a neighbour has too.
-function(sprat_keep_apart)
-    set(runtime entries/caller_jumps.cpp entries/table.cpp wrap.cpp devices/cuda/nvml.cpp reporting/explanation.cpp)
-    set(energy time_model.cpp)
-    foreach(folder runtime energy)
-        list(TRANSFORM ${folder} PREPEND ${folder}/)
-        set_source_files_properties(${${folder}} DIRECTORY ${folder} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-    endforeach()
-endfunction()
-cmake_language(DEFER CALL sprat_keep_apart)

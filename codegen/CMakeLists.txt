@@ -5,6 +5,7 @@ sprat_component(codegen
     text/description.cpp text/expressions.cpp text/functions.cpp text/irregular.cpp text/literals.cpp text/names.cpp
     text/pass.cpp text/proposals.cpp text/sorts.cpp text/spelling.cpp
     text/statements.cpp text/vocabulary.cpp text/writer.cpp)
+sprat_join_sources(sprat_codegen)
 target_link_libraries(sprat_codegen PUBLIC sprat_ir PRIVATE sprat_abi sprat_llvm)
 target_compile_definitions(sprat_codegen PRIVATE SPRAT_VERSION="${PROJECT_VERSION}")
 

@@ -13,6 +13,7 @@ sprat_component(energy
     text.cpp
     time_model.cpp
     tryouts.cpp)
+sprat_join_sources(sprat_energy time_model.cpp) # a neighbour has one of its private names
 
 # Every compiled program links this library, so toml++ is used as headers alone, not through its shared library.
 target_include_directories(sprat_energy SYSTEM PRIVATE ${SPRAT_TOML_INCLUDE_DIR})

@@ -7,4 +7,5 @@ sprat_component(ir
     passes/hoist_taps.cpp passes/hold_pushes.cpp passes/insert_checks.cpp passes/mask_lanes.cpp passes/propagate_constants.cpp
     passes/split_structs.cpp passes/invert_roots.cpp passes/unroll_stencils.cpp
     passes/fuse.cpp passes/sweep.cpp)
+sprat_join_sources(sprat_ir)
 target_link_libraries(sprat_ir PUBLIC fmt::fmt)

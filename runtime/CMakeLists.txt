@@ -126,6 +126,9 @@ sprat_component(runtime
     variants/listing.cpp
     variants/variant_call.cpp
     variants/variants.cpp)
+# The last has a private name that a neighbour has too. The others are linked only if they are called.
+sprat_join_sources(sprat_runtime
+    entries/caller_jumps.cpp entries/table.cpp variants/imports.cpp wrap.cpp reporting/explanation.cpp)
 
 find_package(Threads REQUIRED)
 target_link_libraries(sprat_runtime PUBLIC sprat_energy sprat_abi Threads::Threads ${CMAKE_DL_LIBS})

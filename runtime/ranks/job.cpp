@@ -24,6 +24,17 @@ std::string_view setting(const char *name) {
     return value ? energy::trimmed(value) : "";
 }
 
+/// Started by hand, MPI would take half a second to make a job of one rank.
+bool has_launcher() {
+    constexpr std::array<std::string_view, 8> marks{"OMPI_COMM_", "PMI",   "SLURM_STEP", "MPI_LOCALRANKID",
+                                                    "MV2_COMM_",  "PALS_", "ALPS_",      "FLUX_TASK"};
+    for (char **entry = environ; entry && *entry; ++entry)
+        if (std::ranges::any_of(marks,
+                                [&](std::string_view mark) { return std::string_view(*entry).starts_with(mark); }))
+            return true;
+    return false;
+}
+
 Job::Seat own_seat() {
     std::array<char, 256> name{};
     gethostname(name.data(), name.size() - 1);
@@ -59,9 +70,11 @@ bool takes_gpu(int gpu, int gpus, int place, int ranks, bool must_have) {
 Job::Job(const SpratNetwork &network, int rank, int ranks) : peers_(network, rank, ranks), seats_(ranks) {
     seats_[rank] = own_seat();
     peers_.gather(reinterpret_cast<std::byte *>(seats_.data()), [](int other) { return other * long{sizeof(Seat)}; });
+    peers_.clear_tally();
 }
 
 void Job::start(const SpratNetwork &network) {
+    if (!has_launcher()) return;
     int rank = 0, ranks = 1;
     if (const char *problem = network.start(&rank, &ranks)) {
         std::fprintf(stderr, "sprat: error: %s\n", problem);

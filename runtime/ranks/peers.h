@@ -55,6 +55,7 @@ public:
         std::chrono::duration<double> waiting{};
     };
     [[nodiscard]] const Tally &tally() const { return tally_; }
+    void clear_tally() { tally_ = {}; }
 
 private:
     using Time = std::chrono::steady_clock::time_point;

@@ -123,9 +123,10 @@ TEST(Batches, ReductionsGiveTheBitsOfCallsThatRunAlone) {
 }
 
 /// A call takes 1 s on either processor, and so does the transfer of a stream.
-constexpr std::string_view even_machine = "[gpu]\nopen_seconds = 0\nlink_bytes_per_second = 1e9\n"
-                                          "[simulation.cpu]\nlaunch_seconds = 1\n[simulation.gpu]\nopen_seconds = 0\n"
-                                          "close_seconds = 0\nlaunch_seconds = 1\nlink_seconds = ";
+constexpr std::string_view equal_processors =
+    "[gpu]\nopen_seconds = 0\nlink_bytes_per_second = 1e9\n"
+    "[simulation.cpu]\nlaunch_seconds = 1\n[simulation.gpu]\nopen_seconds = 0\n"
+    "close_seconds = 0\nlaunch_seconds = 1\nlink_seconds = ";
 
 /// Each item is fetched once two more have been sent off.
 double seconds_for_items(Program &program, long items, bool is_pipeline) {
@@ -147,14 +148,14 @@ double seconds_for_items(Program &program, long items, bool is_pipeline) {
 }
 
 TEST(Items, OnesTransfersRunDuringAnothersKernel) {
-    Program serial(Policy::Gpu, text(even_machine, "0.5")), pipelined(Policy::Gpu, text(even_machine, "0.5"));
+    Program serial(Policy::Gpu, text(equal_processors, "0.5")), pipelined(Policy::Gpu, text(equal_processors, "0.5"));
     EXPECT_NEAR(seconds_for_items(serial, 20, false), 40, 0.01);
     EXPECT_NEAR(seconds_for_items(pipelined, 20, true), 21, 1.01);
 }
 
 TEST(Items, TheyRunOnBothProcessorsAtOnce) {
     for (const Policy policy : {Policy::Heft, Policy::Auto}) {
-        Settings settings = settings_for(policy, text(even_machine, "0"));
+        Settings settings = settings_for(policy, text(equal_processors, "0"));
         settings.objective = energy::Objective::Time;
         Program program(settings, find_hardware(settings));
         EXPECT_LT(seconds_for_items(program, 100, true), 62) << name(policy);

@@ -11,7 +11,7 @@ namespace {
 
 constexpr Result not_supported = 3;
 
-void *resolve(void *library, const char *symbol) {
+void *nvml_function(void *library, const char *symbol) {
     void *address = dlsym(library, symbol);
     if (!address) fail("NVML is too old: it lacks ", symbol);
     return address;
@@ -22,7 +22,7 @@ Nvml load_nvml() {
     if (!library) fail("cannot load NVML: ", dlerror());
     Nvml nvml;
 #define SPRAT_NVML_RESOLVE(member, symbol, ...)                                                                        \
-    nvml.member = reinterpret_cast<decltype(nvml.member)>(resolve(library, #symbol));
+    nvml.member = reinterpret_cast<decltype(nvml.member)>(nvml_function(library, #symbol));
     SPRAT_NVML_FUNCTIONS(SPRAT_NVML_RESOLVE)
 #undef SPRAT_NVML_RESOLVE
     if (const Result result = nvml.init(); result != success) fail("cannot start NVML: error ", result);
