@@ -5,7 +5,7 @@ set(fuzz ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/fuzz.py --spratc $
 foreach(family_and_seed chains:3 sweeps:13 loops:2 control_flow:5 irregular:1)
     string(REPLACE ":" ";" pair ${family_and_seed})
     list(POP_FRONT pair family seed)
-    set(options --quick --family=${family} --seed=${seed} --count=1 --folder=${family})
+    set(options --quick --family=${family} --seed=${seed} --count=1 --folder=${family} ${SPRAT_ON_RANKS})
     if(family STREQUAL control_flow) # its streams are too small to need chunks
         list(APPEND options --allow-whole)
     endif()

@@ -45,6 +45,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--flags", default="", help="for the compiler (default: --no-cuda, except with --gpu)")
     parser.add_argument("--gpu", action="store_true", help="compare this machine's GPU with its CPU")
     parser.add_argument("--allow-whole", action="store_true", help="pass even if some machine ran no call in pieces")
+    language_tests.add_options_for_elsewhere(parser)
     options = parser.parse_args()
     if not options.count or not options.jobs:
         parser.error("--count and --jobs must be at least 1")
@@ -57,7 +58,8 @@ def parse_options() -> argparse.Namespace:
 def try_program(path: Path, machines: list[Machine], options: argparse.Namespace) -> tuple[str | None, list[Machine]]:
     """Returns why it fails, if it does, and the machines on which some call really ran in pieces."""
     usual = language_tests.configurations(options.gpu, every_fusion=not options.quick)
-    chosen = [*usual[: 1 if options.pieces_only else None], *(machine.settings(options.folder) for machine in machines)]
+    usual = [*usual[: 1 if options.pieces_only else None], *language_tests.elsewhere(options)]
+    chosen = [*usual, *(machine.settings(options.folder) for machine in machines)]
     reports: list[Report] = []
     reason = language_tests.attempt(
         Program(path), options, chosen, lambda report: reports.append(json.loads(report.read_bytes()))
@@ -68,7 +70,9 @@ def try_program(path: Path, machines: list[Machine], options: argparse.Namespace
 
 
 def failure_text(path: Path, seed: int, reason: str, options: argparse.Namespace) -> str:
-    switches = [f"--{name}" for name in ("quick", "gpu", "pieces-only") if getattr(options, name.replace("-", "_"))]
+    names = ("quick", "gpu", "pieces-only", "ranks", "thorough")
+    switches = [f"--{name}" for name in names if getattr(options, name.replace("-", "_"))]
+    switches += [f"--opencl={options.opencl}"] if options.opencl else []
     switches += [f"--family={options.family}"] if options.family else []
     again = [sys.argv[0], f"--seed={seed}", "--count=1", f"--spratc={options.spratc}", f"--flags={options.flags}"]
     alone = [str(options.spratc), "-w", *shlex.split(options.flags), "--run", str(path), "--", "SEQUENCE", "TRIAL"]
@@ -81,8 +85,8 @@ def failure_text(path: Path, seed: int, reason: str, options: argparse.Namespace
 
 def main() -> int:
     options = parse_options()
-    if options.gpu and not options.write_only and not language_tests.has_gpu():
-        print("skipped: this machine has no NVIDIA GPU")
+    if not options.write_only and (lack := language_tests.lacks_for(options)):
+        print(f"skipped: this machine has no {lack}")
         return language_tests.SKIPPED
     seeds = range(options.seed, options.seed + options.count)
     effort, family = QUICK if options.quick else THOROUGH, NAMED_FAMILIES.get(options.family)

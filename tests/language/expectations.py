@@ -8,6 +8,7 @@
 // flags: FLAGS             more for the compiler; {here} is the program's folder
 // explain: TEXT            --explain says this
 // cpu-only                 no call need reach the GPU under the policy gpu
+// one-rank: REASON          it cannot run on several ranks
 """
 
 from __future__ import annotations
@@ -16,7 +17,7 @@ import re
 import shlex
 from pathlib import Path
 
-KINDS = "output|same-bits|compile-error|compile-warning|compile-note|runtime-error|flags|explain|cpu-only"
+KINDS = "output|same-bits|compile-error|compile-warning|compile-note|runtime-error|flags|explain|cpu-only|one-rank"
 DIRECTIVE = re.compile(rf"// ({KINDS})(?::|$) ?(.*)")
 
 

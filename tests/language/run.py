@@ -15,15 +15,19 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from expectations import MismatchError, Program
+from launchers import MPI_SETTINGS, POCL, has_mpi, has_pocl, mpirun
 
 HERE = Path(__file__).resolve().parent
 SKIPPED = 77  # CTest's SKIP_RETURN_CODE
 Settings = dict[str, str]
+RANKS = "RANKS"  # among the settings: how many to start
 SHARED_OUT = [{"SPRAT_POLICY": "split"}, {"SPRAT_POLICY": "heft"}, {"SPRAT_POLICY": "gpu", "SPRAT_GPU_MEMORY": "200K"}]
 
 
 def execute(command: list[str], settings: Settings, folder: Path) -> tuple[int, str, str]:
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("SPRAT_")}
+    if RANKS in settings:
+        command, settings = [*mpirun(settings[RANKS]), *command], MPI_SETTINGS | settings
     try:
         done = subprocess.run(
             command,
@@ -76,6 +80,34 @@ def configurations(real_gpu: bool, every_fusion: bool) -> list[Settings]:
     ]
 
 
+def elsewhere(options: argparse.Namespace) -> list[Settings]:
+    """The configurations on OpenCL and on several ranks that the options ask for."""
+    chosen = []
+    if options.opencl:
+        ways = [{"SPRAT_POLICY": "gpu", "SPRAT_FUSION": "always"}, *(SHARED_OUT if options.thorough else [])]
+        chosen += [{"SPRAT_OPENCL": options.opencl} | one for one in ways]
+    if options.ranks:
+        trio = {"SPRAT_PROFILE": str(HERE / "even-trio.toml")}
+        chosen += [{RANKS: "2", "SPRAT_POLICY": "split"} | trio, {RANKS: "3"}]
+        if options.thorough:
+            chosen += [{RANKS: "5", "SPRAT_POLICY": "cpu"}, *({RANKS: "2"} | trio | one for one in SHARED_OUT[1:])]
+    return chosen
+
+
+def add_options_for_elsewhere(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--opencl", metavar="NAME", help=f"also on that OpenCL device; PoCL is {POCL!r}")
+    parser.add_argument("--ranks", action="store_true", help="also on 2 and 3 MPI ranks")
+    parser.add_argument("--thorough", action="store_true", help="with those, more policies and ranks")
+
+
+def lacks_for(options: argparse.Namespace) -> str | None:
+    if options.gpu and not has_gpu():
+        return "NVIDIA GPU"
+    if options.opencl == POCL and not has_pocl():
+        return "PoCL"
+    return "Open MPI" if options.ranks and not has_mpi() else None
+
+
 def check_gpu_was_used(program: Program, report: Path) -> None:
     """Right output proves nothing about a GPU that ran nothing."""
     if program.stated.keys() & {"runtime-error", "cpu-only"} or not report.exists():
@@ -97,16 +129,20 @@ def attempt(
         scratch = Path(name)
         executable = (options.build_only or options.prebuilt or scratch).resolve() / program.name
         try:
-            if not program.stated.keys() - {"flags", "cpu-only"}:
+            if not program.stated.keys() - {"flags", "cpu-only", "one-rank"}:
                 return "states no expectation"
             if not options.prebuilt:
                 executable.parent.mkdir(parents=True, exist_ok=True)
                 command = [str(options.spratc.resolve()), str(program.path), "-o", str(executable), *program.flags()]
+                command += ["--mpi"] if options.ranks else []
                 program.check_compilation(*execute([*command, *shlex.split(options.flags)], {}, scratch))
             if options.build_only or "compile-error" in program.stated:
                 return None
             outputs: list[list[str]] = []
-            for number, settings in enumerate(chosen or configurations(options.gpu, options.every_fusion)):
+            usual = configurations(options.gpu, options.every_fusion)
+            for number, settings in enumerate(chosen or [*usual, *elsewhere(options)]):
+                if RANKS in settings and "one-rank" in program.stated:
+                    continue
                 step = shlex.join(f"{variable}={value}" for variable, value in settings.items())
                 report = scratch / f"report-{number}.json"
                 status, stdout, stderr = execute([str(executable)], settings | {"SPRAT_REPORT": str(report)}, scratch)
@@ -129,6 +165,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--flags", default="", help="for the compiler, as in --flags=--no-cuda")
     parser.add_argument("--gpu", action="store_true", help="compare this machine's GPU with its CPU")
     parser.add_argument("--every-fusion", action="store_true", help="run each placement with each SPRAT_FUSION")
+    add_options_for_elsewhere(parser)
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--build-only", type=Path, metavar="FOLDER", help="compile into FOLDER and run nothing")
     mode.add_argument("--prebuilt", type=Path, metavar="FOLDER", help="run what --build-only left")
@@ -137,8 +174,8 @@ def parse_options() -> argparse.Namespace:
 
 def main() -> int:
     options = parse_options()
-    if options.gpu and not has_gpu():
-        print("skipped: this machine has no NVIDIA GPU")
+    if lack := lacks_for(options):
+        print(f"skipped: this machine has no {lack}")
         return SKIPPED
     programs = []
     for path in (path.resolve() for path in options.paths):
