@@ -124,6 +124,10 @@ struct Parameter {
 
     const Combiner *combiner() const { return reduction ? std::get_if<Combiner>(&*reduction) : nullptr; }
     EdgeRule edge(std::size_t dimension) const;
+    /// Its dimensions are the last of four axes.
+    EdgeRule edge_on_axis(std::size_t axis) const {
+        return edge(axis + edges.size() < 4 ? 0 : axis + edges.size() - 4);
+    }
 };
 
 /// A gather at constant subscripts, the last of them relative: one point of a stencil.

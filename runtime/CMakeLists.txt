@@ -93,9 +93,11 @@ sprat_component(runtime
     ranks/exchange.cpp
     ranks/job.cpp
     ranks/joint_report.cpp
+    ranks/lookups.cpp
     ranks/one_rank.cpp
     ranks/ownership.cpp
     ranks/peers.cpp
+    ranks/regions.cpp
     ranks/shares.cpp
     ranks/step.cpp
     reporting/explanation.cpp

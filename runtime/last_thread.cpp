@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 #include <dirent.h>
+#include <sys/prctl.h>
 #include <thread>
 #include <unistd.h>
 
@@ -45,5 +46,15 @@ void note(unsigned event) {
 
 void note_main_ended() { note(main_ended); }
 void note_driver_loaded() { note(driver_loaded); }
+
+StartingDriver::StartingDriver() {
+    prctl(PR_GET_NAME, own_name_.data());
+    prctl(PR_SET_NAME, "sprat-driver");
+}
+
+StartingDriver::~StartingDriver() {
+    prctl(PR_SET_NAME, own_name_.data());
+    note_driver_loaded();
+}
 
 } // namespace sprat::runtime::last_thread

@@ -316,7 +316,7 @@ void Runtime::end_pipeline() {
 void Runtime::sync() {
     const Window::Turn turn = window_.take_turn();
     window_.check();
-    engine_.wait();
+    distributor_ ? distributor_->wait() : engine_.wait();
     if (const std::optional<Error> failure = window_.take_unreported()) throw Error(*failure);
 }
 

@@ -241,6 +241,35 @@ typedef struct SpratLoop {
     int within;    /* the earlier SpratLoop that holds it, or -1 */
 } SpratLoop;
 
+/* The subscripts of gathers that no SpratReach bounds, in postfix order. Each term but a read leaves an integer of its
+ * own type. A gather has all its reads here, or none. */
+typedef enum SpratTermOp {
+    SPRAT_TERM_UNKNOWN,
+    SPRAT_TERM_LITERAL, /* `number` */
+    SPRAT_TERM_INDEX,   /* in dimension `number` */
+    SPRAT_TERM_EXTENT,  /* likewise, of `parameter`, or with -1 of the domain */
+    SPRAT_TERM_VALUE,   /* what `parameter` holds `number` bytes from its start */
+    SPRAT_TERM_CONVERT, /* takes one; those that follow take two */
+    SPRAT_TERM_ADD,
+    SPRAT_TERM_SUBTRACT,
+    SPRAT_TERM_MULTIPLY,
+    SPRAT_TERM_DIVIDE,
+    SPRAT_TERM_REMAINDER,
+    SPRAT_TERM_SHIFT_RIGHT,
+    SPRAT_TERM_BIT_AND,
+    SPRAT_TERM_EITHER, /* one of them, or any value between */
+    /* Takes all that is left, as a position in `parameter`; with nothing left, it is the element's own. `number` has a
+     * bit for each axis that wraps or is mirrored. */
+    SPRAT_TERM_READ
+} SpratTermOp;
+
+typedef struct SpratTerm {
+    SpratTermOp op;
+    int bits, is_signed;
+    int parameter;
+    long number;
+} SpratTerm;
+
 typedef enum SpratInstructionSet { SPRAT_X86_64, SPRAT_AVX2, SPRAT_AVX512, SPRAT_INSTRUCTION_SETS } SpratInstructionSet;
 
 /* Runs tiles [first, last) of a launch on the calling thread. The three builds need x86-64, x86-64-v3 and
@@ -259,9 +288,10 @@ enum {
     SPRAT_KERNEL_EXPANDS = 256,  /* an element may push more than once */
     SPRAT_KERNEL_HAS_BINS = 512, /* accumulates in copies of a scatter, so a GPU runs it in tiles, like a reduction */
     SPRAT_KERNEL_SORTS = 1024,
-    SPRAT_KERNEL_RAGGED = 2048, /* has a loop whose length differs between the elements of one call */
-    SPRAT_KERNEL_TASK = 4096,   /* has no code and no domain, only variants */
-    SPRAT_KERNEL_OPENCL = 8192  /* its description goes on to `opencl`, which older ones lack */
+    SPRAT_KERNEL_RAGGED = 2048,    /* has a loop whose length differs between the elements of one call */
+    SPRAT_KERNEL_TASK = 4096,      /* has no code and no domain, only variants */
+    SPRAT_KERNEL_OPENCL = 8192,    /* its description goes on to `opencl`, which older ones lack */
+    SPRAT_KERNEL_HAS_TERMS = 16384 /* and on to `terms` */
 };
 
 /* A GPU entry takes the launch by value as its one argument, in blocks of at most 256 threads, except a sort.
@@ -391,6 +421,9 @@ struct SpratKernel {
     const SpratPass *pass;
 
     SpratOpenCl opencl;
+
+    int term_count;
+    const SpratTerm *terms;
 };
 
 #endif

@@ -59,6 +59,8 @@ public:
     std::string_view launch() const override { return "launch->"; }
     std::string_view domain() const override { return "launch"; }
     std::string_view zero() const override { return "{0}"; }
+    /// There is one lane. OpenCL's own `any` tests the sign bit.
+    std::string_view any_lane() const override { return ""; }
     std::string_view constant(const ir::Type &) const override { return "constant"; }
 
     /// A bool has no fixed size there.
@@ -79,6 +81,7 @@ public:
     }
 
     std::string function(std::string_view name, Scalar operand, Scalar result) const override {
+        name.remove_prefix(name.rfind(':') + 1); // its C++ namespace
         const std::string_view first = suffix_of(operand), last = suffix_of(result);
         return first == last ? fmt::format("{}_{}", name, first) : fmt::format("{}_{}_{}", name, first, last);
     }

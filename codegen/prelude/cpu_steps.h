@@ -87,7 +87,9 @@ template <class T, Edge rule, int n> SPRAT_FUNCTION Vector<Stored<T>, n> read_ma
     const V inside = load_masked<n>(stored(row.data) + first, begin, end);
     if constexpr (rule == Edge::Zero) return inside;
     const Vector<int, n> lane = lane_numbers<int, n>();
-    const V left(stored(row.data)[row.low]), right(stored(row.data)[row.high - 1]);
+    // An end that the run does not reach may be in another rank's memory.
+    const V left(stored(row.data)[folded<rule>(first, row.low, row.high)]);
+    const V right(stored(row.data)[folded<rule>(first + n - 1, row.low, row.high)]);
     return select(lane < int(begin), left, select(lane < int(end), inside, right));
 }
 

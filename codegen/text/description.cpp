@@ -4,6 +4,7 @@
 #include "codegen/text/proposals.h"
 #include "ir/analyses/access.h"
 #include "ir/analyses/cost.h"
+#include "ir/analyses/subscripts.h"
 #include "ir/printer.h"
 #include "ir/reductions.h"
 #include "ir/walk.h"
@@ -23,10 +24,9 @@ std::string site(const ir::Location &location) {
 std::string reach(const ir::Kernel &kernel, std::size_t index) {
     const ir::Parameter &gather = kernel.parameters[index];
     const ir::Reach offsets = ir::reach_of(kernel, static_cast<ir::ParameterId>(index));
-    const std::size_t first_axis = ir::max_rank - std::max<std::size_t>(gather.edges.size(), 1);
     std::vector<std::string> axes;
     for (std::size_t axis = 0; axis < offsets.size(); ++axis) {
-        const ir::EdgeRule rule = gather.edge(axis < first_axis ? 0 : axis - first_axis);
+        const ir::EdgeRule rule = gather.edge_on_axis(axis);
         // A read that wraps or is mirrored lands far from where its subscript points.
         const bool is_local = rule != ir::EdgeRule::Wrap && rule != ir::EdgeRule::Mirror;
         const ir::Offsets range = offsets[axis].value_or(ir::Offsets{});
@@ -101,6 +101,18 @@ void write_loops(const std::vector<ir::CountedLoop> &loops, Writer &out) {
     out.close(";");
 }
 
+void write_terms(const std::vector<ir::Term> &terms, Writer &out) {
+    static constexpr std::string_view ops[] = {"UNKNOWN",   "LITERAL",     "INDEX",    "EXTENT",   "VALUE",
+                                               "CONVERT",   "ADD",         "SUBTRACT", "MULTIPLY", "DIVIDE",
+                                               "REMAINDER", "SHIFT_RIGHT", "BIT_AND",  "EITHER",   "READ"};
+    out.open("const SpratTerm terms[] =");
+    for (const ir::Term &term : terms)
+        out.line("{{SPRAT_TERM_{}, {}, {:d}, {}, static_cast<long>({:#x})}},", ops[static_cast<std::size_t>(term.op)],
+                 term.type == ir::Scalar::Bool ? 1 : 8 * ir::size_of(term.type), ir::is_signed_integer(term.type),
+                 term.parameter ? static_cast<int>(*term.parameter) : -1, static_cast<std::uint64_t>(term.number));
+    out.close(";");
+}
+
 /// The printed IR holds no file name or line, and lacks only the constants and the sizes of structs.
 std::uint64_t fingerprint(const ir::Kernel &kernel, const Options &options) {
     std::string text = fmt::format("{} {} {} {}\n{}", SPRAT_VERSION, options.check, options.fast_math, options.optimise,
@@ -115,7 +127,7 @@ std::uint64_t fingerprint(const ir::Kernel &kernel, const Options &options) {
 
 std::string flags(const KernelPlan &plan, const Options &options) {
     const ir::Kernel &kernel = plan.written;
-    std::vector<std::string_view> set{"SPRAT_KERNEL_OPENCL"};
+    std::vector<std::string_view> set{"SPRAT_KERNEL_OPENCL", "SPRAT_KERNEL_HAS_TERMS"};
     if (std::ranges::any_of(ir::bodies_of(kernel),
                             [](const ir::Block *body) { return ir::contains<ir::Print>(*body); }))
         set.emplace_back("SPRAT_KERNEL_PRINTS");
@@ -160,6 +172,10 @@ void write_description(const Plan &plan, const KernelPlan &kernel, const Vocabul
     if (!written.checks.empty()) write_checks(written, out);
     const std::vector<ir::CountedLoop> loops = ir::counted_loops(written);
     if (!loops.empty()) write_loops(loops, out);
+    // Ranks run no proposals.
+    const std::vector<ir::Term> terms =
+        plan.proposal_of(kernel) ? std::vector<ir::Term>() : ir::subscript_terms(written);
+    if (!terms.empty()) write_terms(terms, out);
     const std::vector<std::string> proposal_fields = write_proposal_tables(plan, kernel, out);
     const bool takes_variants =
         !plan.proposal_of(kernel) && std::ranges::all_of(written.parameters, ir::suits_variants, &ir::Parameter::mode);
@@ -190,6 +206,7 @@ void write_description(const Plan &plan, const KernelPlan &kernel, const Vocabul
     if (takes_variants) out.line(".variants = &first_variant,");
     for (const std::string &field : proposal_fields) out.line("{},", field);
     out.line(".opencl = {},", opencl::description(plan, kernel));
+    if (!terms.empty()) out.line(".term_count = {}, .terms = terms,", terms.size());
     out.close(";");
 }
 

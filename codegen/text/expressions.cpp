@@ -299,7 +299,7 @@ private:
     }
 
     Code code(const op::AnyLane &, const Expr &expr) {
-        if (!form_.is_stacked(expr->operands[0])) return apply("any", expr);
+        if (!form_.is_stacked(expr->operands[0])) return apply(spelling_.any_lane(), expr);
         return {fmt::format("stack.in_any([&](auto at) {{ return {}; }})", code(expr->operands[0]).text)};
     }
 

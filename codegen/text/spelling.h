@@ -28,6 +28,7 @@ public:
     virtual std::string_view launch() const { return "launch."; }
     virtual std::string_view domain() const { return "launch.domain"; }
     virtual std::string_view zero() const { return "{}"; }
+    virtual std::string_view any_lane() const { return "any"; }
     virtual std::string_view constant(const ir::Type &type) const;
 
     virtual std::string_view scalar(ir::Scalar type) const { return c_name(type); }

@@ -26,3 +26,6 @@ typedef struct {
 /// Runs the cavity from rest; `flow` starts with its size and zeroed velocities. It calls `progress` after each step,
 /// when all but the velocities is up to date. Returns false if the velocities stopped being finite.
 bool simulate(const Settings *settings, Flow *flow, void (*progress)(const Settings *, const Flow *));
+
+/// Under mpirun, all ranks get the results, and one is to show and save them.
+bool is_first_rank(void);

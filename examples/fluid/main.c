@@ -98,10 +98,10 @@ static void print_summary(const Settings *settings, const Flow *flow) {
 
 int main(int argc, char **argv) {
     const Options options = parse_options(argc, argv);
-    check_outputs(&options);
+    if (is_first_rank()) check_outputs(&options);
 
     Flow flow = flow_at_rest(options.settings.size);
-    const bool on_terminal = isatty(STDERR_FILENO);
+    const bool on_terminal = is_first_rank() && isatty(STDERR_FILENO);
     const bool finite = simulate(&options.settings, &flow, on_terminal ? show_progress : show_nothing);
     if (on_terminal) fputs("\r\033[K", stderr);
     if (!finite)
@@ -113,8 +113,8 @@ int main(int argc, char **argv) {
               flow.time);
 
     print_summary(&options.settings, &flow);
-    if (options.centerline != NULL) save(options.centerline, write_centerlines, &flow);
-    if (options.image != NULL) save(options.image, write_picture, &flow);
+    if (options.centerline != NULL && is_first_rank()) save(options.centerline, write_centerlines, &flow);
+    if (options.image != NULL && is_first_rank()) save(options.image, write_picture, &flow);
     free(flow.u);
     free(flow.v);
     return finish_output();

@@ -49,10 +49,12 @@ bool bound(Counter &counter, const Expr &counted, BinaryOp op, const Expr &limit
     const Expr &own = is_converted ? counted->operands[0] : counted;
     const bool rises = counter.step > 0;
     const std::int64_t stride = std::abs(counter.step);
+    const bool may_pass = op == NotEqual;
     if (op == NotEqual && stride == 1) op = rises ? Less : Greater;
     if (!counter.is_read_by(own) || (rises ? op != Less && op != LessEqual : op != Greater && op != GreaterEqual))
         return false;
 
+    if (!may_pass) counter.limit = limit;
     const Expr end = convert(Scalar::I64, limit);
     const Expr last = op == Less ? minus(end, number(1)) : op == Greater ? plus(end, number(1)) : end;
     const Expr way = rises ? minus(last, counter.first) : minus(counter.first, last);

@@ -191,6 +191,13 @@ void Distributor::write_back(Stream &stream, SpratSite site) {
     });
 }
 
+void Distributor::wait() {
+    step(Step("streamSync", {}, {}, 0), [&] {
+        engine_.wait();
+        peers_.agree();
+    });
+}
+
 void Distributor::amend(Report &report) const {
     for (auto kernel = report.kernels.begin(); const KernelRecord &record : engine_.ledger().records()) {
         if (const auto later = later_pieces_.find(&record); later != later_pieces_.end())

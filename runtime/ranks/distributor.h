@@ -21,6 +21,7 @@ public:
     void get(Stream &stream, long offset, void *value, SpratSite site);
     void set(Stream &stream, long offset, const void *value, SpratSite site);
     void write_back(Stream &stream, SpratSite site);
+    void wait();
 
     /// Counts each of the program's calls once, and says which were not divided.
     void amend(Report &report) const;

@@ -3,14 +3,13 @@
 #include "runtime/calls/irregular.h"
 #include "runtime/pieces/merging.h"
 #include "runtime/pieces/partials.h"
+#include "runtime/ranks/lookups.h"
 
 #include <cstring>
 #include <numeric>
 
 namespace sprat::runtime {
 namespace {
-
-constexpr std::size_t most_replicas = 4; // of one stream
 
 class OwnRows {
 public:
@@ -23,15 +22,13 @@ public:
     void run() {
         if (kernel().combine) partials_.plan(without_results(call_));
         plan_pieces();
-        bool interior_waits = false;
+        const bool interior_waits = bring_wholes();
         for (int i = 0; i < count(); ++i) {
             if (!division_.operand(i) || mode(i) == SPRAT_REDUCE) continue;
             if (division_.operand(i)->follows_rows)
                 bring_rows(i);
             else if (writes(mode(i)))
                 make_own_copy(i);
-            else
-                interior_waits = replicate(i) || interior_waits;
         }
         if (relays_chains()) receive_chains();
         for (Piece &piece : pieces_) {
@@ -138,13 +135,14 @@ private:
         Axes first = operand.bounds.low;
         first[axis()] += rows.first;
         // An idle lane might wrap to the other end, which another rank has.
-        const bool wraps = mode(index) == SPRAT_GATHER && kernel().parameters[index].reach[axis()].wraps &&
-                           near.count() < operand.view.layout.length();
-        const bool nears_end = wraps && call_.rank == 1 && near.last == operand.view.layout.length();
+        const bool wraps = mode(index) == SPRAT_GATHER && kernel().parameters[index].reach[axis()].wraps;
+        const bool is_whole = near.count() == operand.view.layout.length();
+        const bool nears_end = wraps && !is_whole && call_.rank == 1 && near.last == operand.view.layout.length();
+        const std::optional<long> reach = wraps && is_whole ? std::nullopt : std::optional(operand.reach);
         if (!nears_end && division_.is_local(index, piece.rows, me_) &&
             (&piece == &pieces_.front() || !is_endangered(index))) {
             const View own = shares_.own(operand.view).view;
-            return bind(piece, index, {own.stream, own.layout.part(box)}, first, operand.reach);
+            return bind(piece, index, {own.stream, own.layout.part(box)}, first, reach);
         }
         // The rows from the other end go after the near ones, and the window ends after them.
         Axes extent = box.extent();
@@ -153,35 +151,23 @@ private:
         copies_[index].push_back(holding_in(copy, operand.view.layout, near));
         if (far.count() > 0) copies_[index].push_back(holding_in(copy, operand.view.layout, far, near.count()));
         const bool is_bent = far.count() > 0 || nears_end;
-        bind(piece, index, whole_of(copy), first, is_bent ? std::nullopt : std::optional(operand.reach));
+        bind(piece, index, whole_of(copy), first, is_bent ? std::nullopt : reach);
         if (is_bent) piece.frame.operands[index].window->bounds.high[axis()] = first[axis()] + extent[axis()];
     }
 
-    /// Returns whether any of it has yet to come.
-    bool replicate(int index) {
-        const Division::Operand &operand = *division_.operand(index);
-        const Layout &layout = operand.view.layout;
-        const Range all{0, layout.length()};
-        std::deque<Share::Replica> &replicas = shares_.of(*operand.view.stream).replicas;
-        auto replica = std::ranges::find_if(replicas, [&](const Share::Replica &one) {
-            return one.of.rank == layout.rank && same_elements(one.of, layout);
-        });
-        const Holding own = shares_.own(operand.view);
-        if (replica == replicas.end()) {
-            for (int other = 0; other < cluster_.peers.size() && own.range.count() > 0; ++other)
-                exchange_.serve(operand.view, all, other);
-            if (replicas.size() == most_replicas) replicas.pop_front();
-            replica = replicas.insert(replicas.end(), {layout});
+    /// Values come first, since they may say where gathers read. Returns whether anything has yet to come.
+    bool bring_wholes() {
+        Lookups lookups(cluster_, call_, division_);
+        for (const bool is_gather : {false, true}) {
+            for (int i = 0; i < count(); ++i) {
+                if (!division_.operand(i) || division_.operand(i)->follows_rows || writes(mode(i))) continue;
+                if ((mode(i) == SPRAT_GATHER) != is_gather) continue;
+                const Lookups::Found found = lookups.bring(i, is_endangered(i));
+                temporaries_.push_back(found.copy);
+                for (Piece &piece : pieces_) bind(piece, i, found.view, found.first, std::nullopt);
+            }
         }
-        const bool is_made = !replica->copy && (!covers(own.range, all) || is_endangered(index));
-        if (is_made) {
-            replica->copy = shares_.temporary(*operand.view.stream, layout.extent, layout.rank);
-            exchange_.fetch(operand.view, all, {holding_in(*replica->copy, layout, all)});
-        }
-        temporaries_.push_back(replica->copy);
-        for (Piece &piece : pieces_)
-            bind(piece, index, replica->copy ? whole_of(*replica->copy) : own.view, operand.bounds.low, std::nullopt);
-        return is_made && exchange_.is_awaiting();
+        return exchange_.is_awaiting();
     }
 
     /// Of a scatter or an append.

@@ -2,6 +2,7 @@
 
 #include "energy/text.h"
 #include "runtime/devices/cpu/limits.h"
+#include "runtime/last_thread.h"
 #include "runtime/placement/cache.h"
 #include "runtime/text.h"
 
@@ -75,6 +76,7 @@ Job::Job(const SpratNetwork &network, int rank, int ranks) : peers_(network, ran
 
 void Job::start(const SpratNetwork &network) {
     if (!has_launcher()) return;
+    const last_thread::StartingDriver starting;
     int rank = 0, ranks = 1;
     if (const char *problem = network.start(&rank, &ranks)) {
         std::fprintf(stderr, "sprat: error: %s\n", problem);

@@ -15,6 +15,7 @@ import graph_tests
 import lu_tests
 import pipeline_tests
 import placement_tests
+import rank_tests
 import task_tests
 from sample_case import SampleCase
 
@@ -25,7 +26,7 @@ def main():
     suites = {
         name: suite
         for module in (placement_tests, fluid_tests, lu_tests, collaborative_tests, graph_tests, task_tests,
-                       pipeline_tests)
+                       pipeline_tests, rank_tests)
         for name, suite in vars(module).items()
         if isinstance(suite, type) and issubclass(suite, SampleCase) and suite is not SampleCase
     }

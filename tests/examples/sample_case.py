@@ -33,14 +33,15 @@ class SampleCase(unittest.TestCase):
         self.addCleanup(folder.cleanup)
         self.folder = Path(folder.name)
 
-    def start(self, command, profile="", stderr=subprocess.PIPE, **settings):
+    def start(self, command, profile="", stderr=subprocess.PIPE, launcher=(), **settings):
         """Runs a command such as "lu --size 9". Each keyword, such as policy="cpu", sets a SPRAT_ variable."""
         (self.folder / "sprat.toml").write_text(profile)
         environment = {name: value for name, value in os.environ.items() if not name.startswith("SPRAT_")}
         environment |= {f"SPRAT_{name.upper()}": value for name, value in {"cache": "off", **settings}.items()}
         program, *arguments = command.split()
-        return subprocess.run([self.options.bin.resolve() / program, *arguments], cwd=self.folder, env=environment,
-                              stdout=subprocess.PIPE, stderr=stderr, errors="replace", timeout=300, check=False)
+        return subprocess.run([*launcher, self.options.bin.resolve() / program, *arguments], cwd=self.folder,
+                              env=environment, stdout=subprocess.PIPE, stderr=stderr, errors="replace", timeout=300,
+                              check=False)
 
     def succeed(self, command, profile="", **settings):
         done = self.start(command, profile, report="report.json", **settings)

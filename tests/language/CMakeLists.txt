@@ -8,7 +8,7 @@ file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.sp
 foreach(program ${programs})
     string(REPLACE ".sprat" "" name ${program})
     set(options --flags=--cuda-arch=sm_80 ${SPRAT_ON_RANKS})
-    if(NOT name MATCHES ${slow_on_pocl})
+    if(NOT name MATCHES ${slow_on_pocl} OR name MATCHES "struct-streams|main-thread-exits")
         list(APPEND options ${SPRAT_ON_POCL})
     endif()
     add_test(NAME language.${name} COMMAND ${runner} ${CMAKE_CURRENT_SOURCE_DIR}/${program} ${options})

@@ -22,6 +22,7 @@ sprat_unit_tests(runtime
     pieces_test.cpp
     pipeline_test.cpp
     placement_test.cpp
+    ranks_test.cpp
     report_test.cpp
     scheduler_test.cpp
     skew_test.cpp

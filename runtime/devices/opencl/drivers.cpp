@@ -2,6 +2,7 @@
 
 #include "energy/text.h"
 #include "runtime/files.h"
+#include "runtime/last_thread.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -67,6 +68,7 @@ std::vector<cl_platform_id> platforms_of(const std::string &library) {
 }
 
 std::vector<Found> devices_of(const std::string &library) {
+    const last_thread::StartingDriver starting;
     std::vector<Found> found;
     for (cl_platform_id platform : platforms_of(library)) {
         const Api &api = api_of(platform);

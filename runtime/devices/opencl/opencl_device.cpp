@@ -7,6 +7,7 @@
 #include "runtime/devices/opencl/launches.h"
 #include "runtime/devices/opencl/support.h"
 #include "runtime/files.h"
+#include "runtime/last_thread.h"
 
 #include <unistd.h>
 
@@ -67,7 +68,10 @@ public:
                     ")", lacks.empty() ? "" : "; it lacks ", lacks);
     }
 
-    void open() override { open_ = std::make_unique<Open>(find_().id, cache_folder_); }
+    void open() override {
+        const last_thread::StartingDriver starting;
+        open_ = std::make_unique<Open>(find_().id, cache_folder_);
+    }
     void close() override {
         if (open_) open_->session.api.clFinish(open_->session.queue());
         open_.reset();
