@@ -19,6 +19,7 @@ dependencies:
   - fmt
   - tomlplusplus
   - nlohmann_json
+  - opencl-headers
   - eigen =3.4
   # antlr-cpp-runtime 4.13.1 installs GoogleTest 1.11's headers and CMake files over those of any other version.
   - gtest =1.11

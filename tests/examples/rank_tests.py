@@ -22,11 +22,15 @@ class RanksCase(SampleCase):
 
 class SamplesOnRanks(RanksCase):
     def test_the_bits_are_those_of_one_process(self):
-        for program, arguments in ("fluid", FLUID), ("lu", "--size 150"), ("lu", "--size 150 --block 32"):
+        for program, arguments in ("fluid", FLUID), ("lu", "--size 150"):
             expected = self.succeed(f"{program} {arguments}").summary["checksum"]
             for ranks in 1, 2, 4:
                 with self.subTest(f"{program} {arguments}", ranks=ranks):
                     self.assertEqual(self.on_ranks(ranks, program, arguments).summary["checksum"], expected)
+
+    def test_tasks_solve_too(self):
+        # Their bits are Eigen's, which depend on how a block is aligned.
+        self.assertLess(float(self.on_ranks(3, "lu", "--size 150 --block 32").summary["residual"]), 1e-14)
 
     def test_files_are_written_once(self):
         self.succeed(f"fluid {FLUID} --centerline alone.csv")
@@ -49,8 +53,8 @@ ip netns add far
 ip link add near type veth peer name cable netns far
 ip addr add 192.0.2.1/24 dev near && ip link set near up
 ip -n far addr add 192.0.2.2/24 dev cable && ip -n far link set cable up && ip -n far link set lo up
-printf '#!/bin/sh\\nshift\\nexec ip netns exec far unshare --uts sh -c "hostname far; $*"\\n' >login && chmod +x login
-{MPIRUN} --mca btl self,tcp --mca plm_rsh_agent ./login -x SPRAT_CACHE --host 192.0.2.1,192.0.2.2 -n 2 "$@"
+printf '#!/bin/sh\\nshift\\nexec ip netns exec far unshare --uts sh -c "hostname far; $*"\\n' >enter-far && chmod +x enter-far
+{MPIRUN} --mca btl self,tcp --mca plm_rsh_agent "$PWD/enter-far" -x SPRAT_CACHE --host 192.0.2.1,192.0.2.2 -n 2 "$@"
 ip -s link show near | awk '/RX:/ {{ getline; print "received", $1 }}'
 """
 
@@ -58,7 +62,7 @@ ip -s link show near | awk '/RX:/ {{ getline; print "received", $1 }}'
 class SamplesAcrossNetworks(RanksCase):
     def test_fluid_in_two_network_namespaces(self):
         apart = ["unshare", "--net", "--mount", *(["--map-root-user"] if os.getuid() else [])]
-        probe = [*apart, "ip", "link", "add", "a", "type", "veth", "peer", "name", "b"]
+        probe = [*apart, "ip", "link", "add", "near", "type", "veth", "peer", "name", "cable"]
         if not shutil.which("ip") or subprocess.run(probe, capture_output=True, check=False).returncode:
             self.skipTest("network namespaces cannot be made here")
         joint = self.succeed(f"fluid-mpi {FLUID}", launcher=[*apart, "sh", "-c", TWO_MACHINES, "sh"])

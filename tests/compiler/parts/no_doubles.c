@@ -11,7 +11,8 @@ static cl_icd_dispatch real, changed;
 
 static cl_int device_info(cl_device_id device, cl_device_info what, size_t size, void *value, size_t *needed) {
     const cl_int status = real.clGetDeviceInfo(device, what, size, value, needed);
-    if (what == CL_DEVICE_DOUBLE_FP_CONFIG && value) memset(value, 0, size);
+    char *listed = what == CL_DEVICE_EXTENSIONS && value ? strstr(value, "cl_khr_fp64") : NULL;
+    if (listed) *listed = 'x';
     return status;
 }
 
