@@ -30,7 +30,7 @@ bool has_our_headers(const fs::path &clang) {
     return fs::exists(prefix / "lib" / header, ignored) || fs::exists(prefix / "lib64" / header, ignored);
 }
 
-[[noreturn]] void refuse(const std::string &finding) {
+[[noreturn]] void refuse_clang(const std::string &finding) {
     throw std::runtime_error(fmt::format("Clang {0} is needed, but {1}. Install it (on Debian: apt-get install "
                                          "clang-{0} lld-{0}), or set SPRAT_CLANG to its path",
                                          LLVM_VERSION_MAJOR, finding));
@@ -41,9 +41,9 @@ bool has_our_headers(const fs::path &clang) {
 fs::path find_clang(const fs::path &home) {
     if (const char *chosen = std::getenv("SPRAT_CLANG"); chosen && *chosen) {
         const std::optional<fs::path> clang = locate(chosen);
-        if (!clang) refuse(fmt::format("SPRAT_CLANG names '{}', which is not a program", chosen));
+        if (!clang) refuse_clang(fmt::format("SPRAT_CLANG names '{}', which is not a program", chosen));
         if (!has_our_headers(*clang))
-            refuse(fmt::format("SPRAT_CLANG names '{}', which is another version or lacks its headers", chosen));
+            refuse_clang(fmt::format("SPRAT_CLANG names '{}', which is another version or lacks its headers", chosen));
         return *clang;
     }
 
@@ -54,8 +54,8 @@ fs::path find_clang(const fs::path &home) {
         if (clang && has_our_headers(*clang)) return *clang;
         if (!unsuitable) unsuitable = clang;
     }
-    refuse(unsuitable ? unsuitable->string() + " is another version or lacks its headers"
-                      : "it is neither at " SPRAT_CLANG " nor on the PATH");
+    refuse_clang(unsuitable ? unsuitable->string() + " is another version or lacks its headers"
+                            : "it is neither at " SPRAT_CLANG " nor on the PATH");
 }
 
 } // namespace sprat::driver

@@ -10,25 +10,25 @@ constexpr double drift = 0.04;          // of a power, for each window that its 
 constexpr double own_drift = drift / 3; // of a kernel's against the others', which share the clocks and the heat
 constexpr double least_weight = 0.2;    // a power stays unknown until its activity has filled this much of a window
 
-constexpr double square(double x) { return x * x; }
+constexpr double squared(double x) { return x * x; }
 
 bool credible(Watts power) { return power > Watts(0) && power <= most_credible_power; }
 
 } // namespace
 
 LearnedPower LearnedPower::remembered(Watts watts, double doubt) {
-    if (!credible(watts) || !(doubt > 0 && doubt <= square(most_credible_power.value()))) return {};
-    return {watts, std::max(doubt, square(drift * watts.value()))};
+    if (!credible(watts) || !(doubt > 0 && doubt <= squared(most_credible_power.value()))) return {};
+    return {watts, std::max(doubt, squared(drift * watts.value()))};
 }
 
-PowerFit::PowerFit(Watts busy, Watts spread) : unknowns_{{busy, {square(spread.value())}}}, ceiling_(busy) {}
+PowerFit::PowerFit(Watts busy, Watts spread) : unknowns_{{busy, {squared(spread.value())}}}, ceiling_(busy) {}
 
 std::size_t PowerFit::index_of(const Activity &activity) {
     const auto [entry, is_new] = indices_.try_emplace(activity.power, unknowns_.size());
     if (!is_new) return entry->second;
     const LearnedPower &remembered = *activity.power;
     Unknown added{remembered.value_or(activity.expected), std::vector<double>(unknowns_.size())};
-    double doubt = remembered.known() ? remembered.doubt : square(std::max(activity.spread.value(), 1.0));
+    double doubt = remembered.known() ? remembered.doubt : squared(std::max(activity.spread.value(), 1.0));
     if (activity.kernel && !remembered.known()) {
         added = unknowns_.front();
         doubt += added.covariances.front();
@@ -52,7 +52,7 @@ void PowerFit::drift_together(std::span<const Activity> activities, Seconds wind
     for (const std::size_t i : kernels)
         for (const std::size_t j : kernels)
             unknowns_[i].covariances[j] +=
-                square(drift) * share * unknowns_[i].watts.value() * unknowns_[j].watts.value();
+                squared(drift) * share * unknowns_[i].watts.value() * unknowns_[j].watts.value();
 }
 
 void PowerFit::learn(std::span<const Activity> activities, Joules energy) {
@@ -75,7 +75,7 @@ void PowerFit::learn(std::span<const Activity> activities, Joules energy) {
         surprise -= unknown.watts * share;
         for (std::size_t i = 0; i < unknowns_.size(); ++i) with_mean[i] += unknown.covariances[i] * share;
     }
-    double variance = square(meter_error * std::max(mean, mean - surprise).value());
+    double variance = squared(meter_error * std::max(mean, mean - surprise).value());
     for (const Activity &activity : activities) variance += with_mean[index_of(activity)] * (activity.time / window);
 
     for (std::size_t i = 0; i < unknowns_.size(); ++i) {
@@ -89,7 +89,7 @@ void PowerFit::learn(std::span<const Activity> activities, Joules energy) {
         const std::size_t index = index_of(activity);
         Unknown &unknown = unknowns_[index];
         const double share = activity.time / window;
-        unknown.covariances[index] += square((activity.kernel ? own_drift : drift) * unknown.watts.value()) * share;
+        unknown.covariances[index] += squared((activity.kernel ? own_drift : drift) * unknown.watts.value()) * share;
         unknown.windows += share;
         if (activity.power->known() || unknown.windows >= least_weight)
             *activity.power = {unknown.watts, unknown.covariances[index]};

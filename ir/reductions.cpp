@@ -7,27 +7,27 @@
 namespace sprat::ir {
 namespace {
 
-Expr number(Scalar type, int value) { return convert(type, integer(Scalar::I32, value)); }
+Expr number_of_type(Scalar type, int value) { return convert(type, integer(Scalar::I32, value)); }
 
 Expr greatest(Scalar type) {
     if (is_floating(type)) return floating(type, std::numeric_limits<double>::infinity());
     if (is_signed_integer(type)) return literal(type, (1ULL << (8 * size_of(type) - 1)) - 1);
-    return number(type, -1);
+    return number_of_type(type, -1);
 }
 
 Expr least(Scalar type) {
     if (is_floating(type)) return unary(UnaryOp::Negate, greatest(type));
-    return is_signed_integer(type) ? unary(UnaryOp::Complement, greatest(type)) : number(type, 0);
+    return is_signed_integer(type) ? unary(UnaryOp::Complement, greatest(type)) : number_of_type(type, 0);
 }
 
 Expr identity_of(ReduceOp op, Scalar type) {
     switch (op) {
     case ReduceOp::Multiply:
-    case ReduceOp::And: return number(type, 1);
-    case ReduceOp::BitAnd: return number(type, -1);
+    case ReduceOp::And: return number_of_type(type, 1);
+    case ReduceOp::BitAnd: return number_of_type(type, -1);
     case ReduceOp::Min: return greatest(type);
     case ReduceOp::Max: return least(type);
-    default: return number(type, 0);
+    default: return number_of_type(type, 0);
     }
 }
 

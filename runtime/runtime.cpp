@@ -65,9 +65,16 @@ void Runtime::submit(Operation::Kind kind, SpratSite site, const char *name, con
 
 Window::Turn Runtime::turn_for(const Journal::Visit &visit, const SpratStream &stream) {
     if (running_pipelines_ == 0) return window_.take_turn();
+    constexpr int most_overtakers = 16;
+    long uses = 0, overtakers = 0;
     return window_.take_turn_when([&] {
         const Stream *found = streams_.find(unpack(stream));
-        return !found || engine_.is_at_rest(*found, !visit.stores);
+        if (!found || engine_.is_at_rest(*found, !visit.stores)) return Window::Readiness::Ready;
+        // Other items may never stop reading a stream that they share.
+        long now = found->grid_users;
+        for (const auto &copy : found->copies) now += static_cast<long>(copy.last_use);
+        overtakers += std::exchange(uses, now) < now;
+        return overtakers > most_overtakers ? Window::Readiness::Overtaken : Window::Readiness::Waiting;
     });
 }
 
@@ -298,7 +305,7 @@ long Runtime::call_together(std::span<BatchedCall *const> calls) {
 
 void Runtime::begin_pipeline() {
     if (distributor_) return; // its loop runs serially
-    const Window::Turn turn = window_.take_turn_when([] { return true; });
+    const Window::Turn turn = window_.take_turn_when([] { return Window::Readiness::Ready; });
     window_.begin_containing();
     engine_.begin_pipeline();
     ++running_pipelines_;

@@ -70,7 +70,9 @@ public:
     PipelineLog &pipelines() { return pipelines_; }
 
     /// See Window.
-    void contain_failures() { window_.contain_failures(); }
+    void contain_failures() {
+        if (!distributor_) window_.contain_failures(); // other ranks would wait for the rest of a call that failed
+    }
     /// Waits for earlier calls, and then lets `change` alter the policy or the objective.
     void change_settings(const std::function<void(Settings &)> &change);
     /// Waits for earlier calls, and reports on them.

@@ -10,7 +10,7 @@
 namespace sprat::runtime {
 namespace {
 
-std::string_view value_of(const Environment &environment, const char *name) {
+std::string_view trimmed_variable(const Environment &environment, const char *name) {
     const char *value = environment(name);
     return value ? energy::trimmed(value) : "";
 }
@@ -71,11 +71,11 @@ SpratInstructionSet read_instruction_set(std::string_view value) {
 }
 
 std::string read_cache_folder(const Environment &environment) {
-    const std::string_view named = value_of(environment, "SPRAT_CACHE");
+    const std::string_view named = trimmed_variable(environment, "SPRAT_CACHE");
     if (!named.empty()) return energy::lower_case(named) == "off" ? "" : std::string(named);
-    if (const std::string_view home = value_of(environment, "XDG_CACHE_HOME"); home.starts_with('/'))
+    if (const std::string_view home = trimmed_variable(environment, "XDG_CACHE_HOME"); home.starts_with('/'))
         return text(home, "/sprat");
-    const std::string_view home = value_of(environment, "HOME");
+    const std::string_view home = trimmed_variable(environment, "HOME");
     return home.empty() ? "" : text(home, "/.cache/sprat");
 }
 
@@ -87,24 +87,24 @@ energy::Policy read_policy(std::string_view value) {
 
 Settings read_settings(const Environment &environment, const energy::ProfileSearch &search) {
     Settings settings;
-    settings.policy = read_policy(value_of(environment, "SPRAT_POLICY"));
-    settings.fusion = read_fusion(value_of(environment, "SPRAT_FUSION"));
-    settings.uses_variants = read_variants(value_of(environment, "SPRAT_VARIANTS"));
+    settings.policy = read_policy(trimmed_variable(environment, "SPRAT_POLICY"));
+    settings.fusion = read_fusion(trimmed_variable(environment, "SPRAT_FUSION"));
+    settings.uses_variants = read_variants(trimmed_variable(environment, "SPRAT_VARIANTS"));
     settings.cache_folder = read_cache_folder(environment);
-    if (const std::string_view name = value_of(environment, "SPRAT_OPENCL"); !name.empty())
+    if (const std::string_view name = trimmed_variable(environment, "SPRAT_OPENCL"); !name.empty())
         settings.opencl = energy::lower_case(name);
     settings.cores = online_cores();
-    settings.threads = read_threads(value_of(environment, "SPRAT_THREADS"));
-    settings.instruction_set = read_instruction_set(value_of(environment, "SPRAT_CPU"));
-    settings.gpu_memory = read_gpu_memory(value_of(environment, "SPRAT_GPU_MEMORY"));
+    settings.threads = read_threads(trimmed_variable(environment, "SPRAT_THREADS"));
+    settings.instruction_set = read_instruction_set(trimmed_variable(environment, "SPRAT_CPU"));
+    settings.gpu_memory = read_gpu_memory(trimmed_variable(environment, "SPRAT_GPU_MEMORY"));
     settings.profile = energy::load_profile(search, settings.cores);
     settings.objective = energy::parse_objective(environment("SPRAT_OBJECTIVE"))
                              .value_or(settings.profile.objective.value_or(energy::Objective::Energy));
 
-    const std::string_view report = value_of(environment, "SPRAT_REPORT");
+    const std::string_view report = trimmed_variable(environment, "SPRAT_REPORT");
     settings.report_table = energy::lower_case(report) == "stderr";
     if (!settings.report_table) settings.report_path = report;
-    settings.trace_path = value_of(environment, "SPRAT_TRACE");
+    settings.trace_path = trimmed_variable(environment, "SPRAT_TRACE");
     if (energy::lower_case(settings.trace_path) == "stderr")
         throw energy::SettingError(
             "SPRAT_TRACE: error: a trace is a file for a viewer; give a path such as trace.json");

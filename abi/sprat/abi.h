@@ -212,7 +212,10 @@ typedef struct SpratParameter {
     int min_rank, max_rank;       /* gather, scatter, append: the ranks that its argument may have */
     int has_domain_rank;          /* gather, scatter: its argument must have the domain's rank */
     SpratReach reach[SPRAT_AXES]; /* gather */
-    const void *identity;         /* reduce, scan: element_size bytes */
+    union {
+        const void *identity;    /* reduce, scan: element_size bytes */
+        const char *significant; /* a value that is a struct, or null: for each byte '1', or '0' if it is padding */
+    };
     SpratKind element_kind;
     long owners;                    /* scatter: in how many places of an element --check watches for conflicts */
     SpratAccumulation accumulation; /* scatter */
@@ -249,7 +252,8 @@ typedef enum SpratTermOp {
     SPRAT_TERM_INDEX,   /* in dimension `number` */
     SPRAT_TERM_EXTENT,  /* likewise, of `parameter`, or with -1 of the domain */
     SPRAT_TERM_VALUE,   /* what `parameter` holds `number` bytes from its start */
-    SPRAT_TERM_CONVERT, /* takes one; those that follow take two */
+    SPRAT_TERM_CONVERT, /* takes one */
+    SPRAT_TERM_OR_IDLE, /* takes one, in place of which an idle lane may have 0. Those that follow take two */
     SPRAT_TERM_ADD,
     SPRAT_TERM_SUBTRACT,
     SPRAT_TERM_MULTIPLY,

@@ -133,7 +133,6 @@ private:
         if (const auto *address = dyn_cast<GEPOperator>(&instruction)) return value_of(*address);
         switch (instruction.getOpcode()) {
         case Instruction::FNeg: return "-" + x(0);
-        case Instruction::Freeze: return x(0);
         case Instruction::Select: return fmt::format("{} ? {} : {}", x(0), x(1), x(2));
         case Instruction::Load: return fmt::format("*(constant {} *){}", type_of(instruction), x(0));
         default: refuse(instruction);
@@ -215,7 +214,9 @@ private:
         case Intrinsic::ctlz: return fmt::format("clz({})", x[0]);
         case Intrinsic::cttz: return fmt::format("popcount(~{0} & ({0} - 1))", x[0]);
         case Intrinsic::usub_sat: return fmt::format("sub_sat({}, {})", x[0], x[1]);
-        case Intrinsic::fshl: return fmt::format("{0} << {2} | {1} >> 1 >> ~{2}", x[0], x[1], x[2]); // counts wrap
+        case Intrinsic::fshl:
+            if (call.getType()->getIntegerBitWidth() < 32) refuse(call);           // C would promote its operands
+            return fmt::format("{0} << {2} | {1} >> 1 >> ~{2}", x[0], x[1], x[2]); // counts wrap
         case Intrinsic::is_fpclass: return class_test(call);
         case Intrinsic::fma:
         case Intrinsic::fabs:

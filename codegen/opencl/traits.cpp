@@ -31,6 +31,8 @@ bool divides(const ir::Expr &node) {
 unsigned needs_of(const ir::Expr &node) {
     unsigned needs = holds(node->type, Scalar::F64) ? SPRAT_NEEDS_DOUBLES : 0;
     const bool computes = !node->operands.empty() && node->operands[0]->type == Scalar::F32;
+    if (node->as<ir::op::Convert>() && node->type == Scalar::F32 && node->operands[0]->type == Scalar::F64)
+        needs |= SPRAT_NEEDS_SUBNORMALS;
     if (computes) needs |= SPRAT_NEEDS_SUBNORMALS | (divides(node) ? SPRAT_NEEDS_EXACT_DIVISION : 0);
     return needs;
 }

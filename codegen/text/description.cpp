@@ -45,11 +45,20 @@ std::string_view kind_of(const ir::Type &type) {
     return ir::is_floating(type.scalar()) ? "FLOATING" : ir::is_signed_integer(type.scalar()) ? "SIGNED" : "UNSIGNED";
 }
 
-std::string accumulation(const ir::Accumulation &found) {
+std::string accumulation_fields(const ir::Accumulation &found) {
     static constexpr std::string_view updates[] = {"ANY_UPDATE", "ADD", "BIT_AND", "BIT_OR", "BIT_XOR", "MIN", "MAX"};
     const ir::Type type = found.type;
     return fmt::format("{{SPRAT_{}, SPRAT_KIND_{}, {}}}", updates[static_cast<std::size_t>(found.op)], kind_of(type),
                        type.size());
+}
+
+void mark_significant(const ir::Type &type, long offset, std::string &marks) {
+    if (type.is_scalar()) std::fill_n(marks.begin() + offset, type.size(), '1');
+    if (const ir::ArrayType *array = type.array())
+        for (long i = 0; i < array->length; ++i)
+            mark_significant(array->element, offset + i * array->element.size(), marks);
+    if (const ir::StructType *record = type.record())
+        for (const ir::Field &field : record->fields) mark_significant(field.type, offset + field.offset, marks);
 }
 
 /// `member` is its operand's name in the struct Launch.
@@ -59,6 +68,11 @@ std::vector<std::string> first_fields(const ir::Parameter &parameter, std::strin
     if (parameter.element) {
         fields.push_back(fmt::format(".element_size = {}", parameter.element->size()));
         fields.push_back(fmt::format(".offset = __builtin_offsetof(Launch, {})", member));
+    }
+    if (parameter.mode == ir::Mode::Value && !parameter.element->is_scalar()) {
+        std::string marks(static_cast<std::size_t>(parameter.element->size()), '0');
+        mark_significant(*parameter.element, 0, marks);
+        fields.push_back(".significant = " + ir::quoted(marks));
     }
     return fields;
 }
@@ -79,7 +93,7 @@ void write_parameter(const KernelPlan &kernel, std::size_t index, const Vocabula
             fmt::format(".owners = {}", assigned_places(kernel.written, static_cast<ir::ParameterId>(index))));
     if (parameter.mode == ir::Mode::Scatter)
         if (const auto found = accumulation_of(kernel.written, static_cast<ir::ParameterId>(index)))
-            fields.push_back(".accumulation = " + accumulation(*found));
+            fields.push_back(".accumulation = " + accumulation_fields(*found));
     out.list("{", fields, "},");
 }
 
@@ -102,9 +116,9 @@ void write_loops(const std::vector<ir::CountedLoop> &loops, Writer &out) {
 }
 
 void write_terms(const std::vector<ir::Term> &terms, Writer &out) {
-    static constexpr std::string_view ops[] = {"UNKNOWN",   "LITERAL",     "INDEX",    "EXTENT",   "VALUE",
-                                               "CONVERT",   "ADD",         "SUBTRACT", "MULTIPLY", "DIVIDE",
-                                               "REMAINDER", "SHIFT_RIGHT", "BIT_AND",  "EITHER",   "READ"};
+    static constexpr std::string_view ops[] = {"UNKNOWN",     "LITERAL", "INDEX",    "EXTENT",   "VALUE",  "CONVERT",
+                                               "OR_IDLE",     "ADD",     "SUBTRACT", "MULTIPLY", "DIVIDE", "REMAINDER",
+                                               "SHIFT_RIGHT", "BIT_AND", "EITHER",   "READ"};
     out.open("const SpratTerm terms[] =");
     for (const ir::Term &term : terms)
         out.line("{{SPRAT_TERM_{}, {}, {:d}, {}, static_cast<long>({:#x})}},", ops[static_cast<std::size_t>(term.op)],

@@ -49,7 +49,9 @@ bool bound(Counter &counter, const Expr &counted, BinaryOp op, const Expr &limit
     const Expr &own = is_converted ? counted->operands[0] : counted;
     const bool rises = counter.step > 0;
     const std::int64_t stride = std::abs(counter.step);
-    const bool may_pass = op == NotEqual;
+    const bool keeps_values = is_signed_integer(counted->type.scalar()) &&
+                              (is_signed_integer(own->type.scalar()) || counted->type.size() > own->type.size());
+    const bool may_pass = op == NotEqual || !keeps_values;
     if (op == NotEqual && stride == 1) op = rises ? Less : Greater;
     if (!counter.is_read_by(own) || (rises ? op != Less && op != LessEqual : op != Greater && op != GreaterEqual))
         return false;

@@ -15,7 +15,7 @@ struct Counter {
     LabelId exit;       ///< What the test leaves
     bool is_whole_test; ///< The test has no other part
 
-    Expr limit; ///< Null for !=, which a counter may start beyond
+    Expr limit; ///< Null where the counter may run beyond it, as with != or a change of sign
     // These are to be worked out just before the loop.
     Expr first;    ///< As an I64
     Expr turns;    ///< An I64

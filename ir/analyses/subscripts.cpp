@@ -74,7 +74,7 @@ public:
 private:
     /// As an I64, of which the counter's type may make something else.
     static Expr value_after(const Counter &counter) {
-        if (!counter.limit || !is_signed_integer(counter.limit->type.scalar())) return nullptr;
+        if (!counter.limit) return nullptr;
         return binary(BinaryOp::Add, convert(Scalar::I64, counter.limit), integer(Scalar::I64, counter.step));
     }
 
@@ -103,6 +103,7 @@ private:
         if (node->as<op::Select>()) {
             write(x[1]), write(x[2]);
             terms_.push_back({Term::Op::Either, type});
+            terms_.push_back({Term::Op::OrIdle, type});
         } else if (unary && unary->op == UnaryOp::Negate) {
             terms_.push_back({Term::Op::Literal, type});
             write(x[0]);

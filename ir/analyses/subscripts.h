@@ -14,6 +14,7 @@ struct Term {
         Extent,
         Value,
         Convert,
+        OrIdle,
         Add,
         Subtract,
         Multiply,

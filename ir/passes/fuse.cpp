@@ -17,7 +17,7 @@ constexpr double most_to_fuse = 1000; // beyond this, memory is not what the cal
 bool is_elementwise(Mode mode) { return mode == Mode::In || mode == Mode::Out || mode == Mode::InOut; }
 bool is_written(Mode mode) { return mode == Mode::Out || mode == Mode::InOut || mode == Mode::Reduce; }
 
-std::optional<std::string> obstacle_in(const Kernel &kernel) {
+std::optional<std::string> obstacle_to_fusing(const Kernel &kernel) {
     const auto prints = [](const Block *body) { return contains<Print>(*body); };
     if (std::ranges::any_of(bodies_of(kernel), prints)) return kernel.name + " calls printf";
     if (!kernel.checks.empty()) return kernel.name + " has checks";
@@ -202,7 +202,7 @@ std::optional<std::string> obstacle_to_fusion(std::span<const Part> before, cons
     RankRange ranks = allowed_ranks(*next.kernel).domain;
     for (const Part &part : before) {
         for (const Kernel *kernel : {part.kernel, next.kernel})
-            if (auto obstacle = obstacle_in(*kernel)) return obstacle;
+            if (auto obstacle = obstacle_to_fusing(*kernel)) return obstacle;
         if (std::ranges::any_of(part.call->arguments, &CallSite::Argument::is_awaited))
             return "the host waits for the result of " + part.kernel->name;
         const RankRange own = allowed_ranks(*part.kernel).domain;

@@ -29,7 +29,7 @@ std::optional<Tap> as_tap(const Expr &node) {
     return tap;
 }
 
-std::string name_of(const Tap &tap, std::string name) {
+std::string tap_name(const Tap &tap, std::string name) {
     for (std::size_t d = 0; d < tap.subscripts.size(); ++d) {
         const std::int64_t k = tap.subscripts[d];
         name += tap.absolute[d] ? "_at" : "_";
@@ -50,7 +50,7 @@ void hoist_taps(Kernel &kernel, RankRange domain) {
             if (const auto *known = std::get_if<Tap>(&input.source); known && *known == *tap)
                 return kernel.read(input.variable);
         if (kernel.inputs.size() >= most_taps) return node;
-        kernel.inputs.push_back({kernel.add_variable(name_of(*tap, kernel[tap->parameter].name), node->type), *tap});
+        kernel.inputs.push_back({kernel.add_variable(tap_name(*tap, kernel[tap->parameter].name), node->type), *tap});
         return kernel.read(kernel.inputs.back().variable);
     });
 }

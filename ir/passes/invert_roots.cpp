@@ -12,7 +12,7 @@ namespace {
 /// Programs cannot call it, and may have a variable of that name.
 const Builtin reciprocal_sqrt{"reciprocal_sqrtf", "sprat::reciprocal_sqrt", Scalar::F32, {Scalar::F32}, 4};
 
-bool is(BinaryOp op, const Expr &expr) { return expr->as<op::Binary>() && expr->as<op::Binary>()->op == op; }
+bool is_binary(BinaryOp op, const Expr &expr) { return expr->as<op::Binary>() && expr->as<op::Binary>()->op == op; }
 
 /// Null stands for 1.
 Expr product_of(const Expr &a, const Expr &b) { return a && b ? binary(BinaryOp::Multiply, a, b) : a ? a : b; }
@@ -46,13 +46,13 @@ private:
             return {call(reciprocal_sqrt, x->operands), nullptr};
         if (const auto *read = x->as<op::Read>(); read && inverses_.contains(read->variable))
             return {kernel_.read(inverses_.at(read->variable)), nullptr};
-        if (!is(BinaryOp::Multiply, x)) return {nullptr, x};
+        if (!is_binary(BinaryOp::Multiply, x)) return {nullptr, x};
         const Reciprocal left = reciprocal_of(x->operands[0]), right = reciprocal_of(x->operands[1]);
         return {product_of(left.inverted, right.inverted), product_of(left.rest, right.rest)};
     }
 
     Expr without_division(const Expr &node) const {
-        if (!is(BinaryOp::Divide, node)) return node;
+        if (!is_binary(BinaryOp::Divide, node)) return node;
         const auto [inverted, rest] = reciprocal_of(node->operands[1]);
         if (!inverted) return node;
         const Expr product = product_of(node->operands[0], inverted);

@@ -70,7 +70,7 @@ private:
             x[side] = skipping_idle_sides(x[side], lanes);
             if (may_skip)
                 x[side] = select(any_lane(both(lanes, side == 2 || is_or ? negated(x[0]) : x[0])), x[side],
-                                 literal(x[side]->type.scalar(), 0));
+                                 literal(x[side]->type.scalar(), 0)); // subscript_terms allows for this zero
         }
         return with_operands(expr, std::move(x));
     }

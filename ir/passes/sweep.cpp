@@ -36,7 +36,7 @@ bool is_field(const Kernel &kernel, std::size_t index) {
     return gather.mode == Mode::Gather && std::ranges::any_of(kernel.parameters, feeds) && radius_of(kernel, index);
 }
 
-std::optional<std::string> obstacle_in(const Kernel &stencil, RankRange ranks) {
+std::optional<std::string> obstacle_to_sweeping(const Kernel &stencil, RankRange ranks) {
     long value_bytes = 0;
     for (const Parameter &parameter : stencil.parameters)
         if (parameter.mode == Mode::Value) value_bytes += parameter.element->size();
@@ -184,7 +184,7 @@ bool is_stencil(const Kernel &kernel) {
 }
 
 std::variant<Pass, std::string> make_pass(const Kernel &stencil, RankRange ranks) {
-    if (auto obstacle = obstacle_in(stencil, ranks)) return std::move(*obstacle);
+    if (auto obstacle = obstacle_to_sweeping(stencil, ranks)) return std::move(*obstacle);
     PassMaker maker(stencil, ranks.min);
     if (!maker.measure()) return "it mixes wrap with another edge rule along one dimension";
     return std::move(maker).finish();

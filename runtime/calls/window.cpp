@@ -46,7 +46,8 @@ void Window::drain() {
     check();
 }
 
-void Window::await_turn(std::unique_lock<std::mutex> &lock, const std::function<bool()> &is_ready) {
+void Window::await_turn(std::unique_lock<std::mutex> &lock, const std::function<Readiness()> &readiness) {
+    const auto is_ready = [&] { return readiness() == Readiness::Ready; };
     constexpr std::chrono::microseconds brief{200}, longest_nap{500};
     const DefaultFloatingPoint environment;
     for (const auto start = std::chrono::steady_clock::now();;) {
@@ -55,7 +56,8 @@ void Window::await_turn(std::unique_lock<std::mutex> &lock, const std::function<
         --wanting_turn_;
         has_work_ = true; // so that the watcher does not park before `advance` has said
         run_submitted();
-        advance([&] { return timed_ || is_ready(); }); // a simulation's time passes only there
+        do advance([&] { return timed_ || is_ready(); }); // a simulation's time passes only there
+        while (readiness() == Readiness::Overtaken);
         if (is_ready()) return;
         lock.unlock();
         const std::chrono::nanoseconds waited = std::chrono::steady_clock::now() - start;

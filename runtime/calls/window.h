@@ -17,6 +17,9 @@ namespace sprat::runtime {
 /// so for them see `contain_failures`.
 class Window {
 public:
+    /// Of a thread that wants the turn. One that later calls keep overtaking holds on to it, so that no more begin.
+    enum class Readiness : std::uint8_t { Ready, Waiting, Overtaken };
+
     static constexpr std::uint64_t capacity = Queued::capacity;
     /// A full window keeps this many, so that no call runs without seeing those that might join it.
     static constexpr std::uint64_t look_ahead = 20;
@@ -60,7 +63,7 @@ public:
             window.run_submitted();
             window.advance({});
         }
-        Turn(Window &window, const std::function<bool()> &is_ready) { window.await_turn(lock_, is_ready); }
+        Turn(Window &window, const std::function<Readiness()> &readiness) { window.await_turn(lock_, readiness); }
 
     private:
         std::unique_lock<std::mutex> lock_;
@@ -69,8 +72,8 @@ public:
 
     /// Runs all that is queued, and keeps the turn. Call `check` before relying on its results.
     Turn take_turn() { return Turn(*this); }
-    /// Starts all that is queued, and lets other threads have the turn until `is_ready()`, which is asked with it.
-    Turn take_turn_when(const std::function<bool()> &is_ready) { return {*this, is_ready}; }
+    /// Starts all that is queued, and lets other threads have the turn until it is ready, which is asked with the turn.
+    Turn take_turn_when(const std::function<Readiness()> &readiness) { return {*this, readiness}; }
     void check() const {
         if (failed_.load(std::memory_order_acquire)) throw_failure();
     }
@@ -105,7 +108,7 @@ private:
     }
     void make_room();
     void drain();
-    void await_turn(std::unique_lock<std::mutex> &lock, const std::function<bool()> &is_ready);
+    void await_turn(std::unique_lock<std::mutex> &lock, const std::function<Readiness()> &readiness);
     void run_submitted() {
         if (finished_.load(std::memory_order_relaxed) != submitted_.load(std::memory_order_acquire)) run_each(0);
     }

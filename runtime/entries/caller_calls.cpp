@@ -58,7 +58,7 @@ SpratStatus attempt_making(const char *call, SpratStream *handle, const auto &wo
     });
 }
 
-Numbers numbers(const char *call, int rank, const long *first, const char *what) {
+Numbers given_numbers(const char *call, int rank, const long *first, const char *what) {
     if (rank < 1 || rank > SPRAT_MAX_RANK) fail(call, ": a stream has 1 to 4 dimensions, but the call gives ", rank);
     return {required(first, call, what), static_cast<std::size_t>(rank)};
 }
@@ -86,7 +86,8 @@ SpratStatus wrap(const char *name, Origin origin, SpratStream *stream, SpratType
                  const long *extents) {
     return attempt_making(name, stream, [&](Runtime &runtime, const char *call) {
         static auto *const loans = new Loans; // it outlives every destructor
-        return loans->wrap(runtime, origin, existing(call, type), numbers(call, rank, extents, "the extents"), memory);
+        return loans->wrap(runtime, origin, existing(call, type), given_numbers(call, rank, extents, "the extents"),
+                           memory);
     });
 }
 
@@ -99,7 +100,7 @@ const char *own_spratMessage() { return outcome::message(); }
 SpratStatus own_spratAlloc(SpratStream *stream, SpratType type, int rank, const long *extents) {
     return attempt_making("spratAlloc", stream, [&](Runtime &runtime, const char *call) {
         return runtime.make(Origin::Allocated, callers_site, existing(call, type),
-                            numbers(call, rank, extents, "the extents"));
+                            given_numbers(call, rank, extents, "the extents"));
     });
 }
 
@@ -129,14 +130,14 @@ SpratStatus own_spratWrite(SpratStream stream, void *memory, long bytes) {
 
 SpratStatus own_spratGet(SpratStream stream, int rank, const long *indices, void *value) {
     return for_caller("spratGet", [&](Runtime &runtime, const char *call) {
-        runtime.get(stream, numbers(call, rank, indices, "the indices"), required(value, call, "the value"),
+        runtime.get(stream, given_numbers(call, rank, indices, "the indices"), required(value, call, "the value"),
                     callers_site);
     });
 }
 
 SpratStatus own_spratSet(SpratStream stream, int rank, const long *indices, const void *value) {
     return for_caller("spratSet", [&](Runtime &runtime, const char *call) {
-        runtime.set(stream, numbers(call, rank, indices, "the indices"), required(value, call, "the value"),
+        runtime.set(stream, given_numbers(call, rank, indices, "the indices"), required(value, call, "the value"),
                     callers_site);
     });
 }
@@ -153,8 +154,8 @@ SpratStatus own_spratCopy(SpratStream to, SpratStream from) {
 
 SpratStatus own_spratView(SpratStream *view, SpratStream stream, int rank, const long *starts, const long *counts) {
     return attempt_making("spratView", view, [&](Runtime &runtime, const char *call) {
-        const Numbers first = numbers(call, rank, starts, "the starts"),
-                      lengths = numbers(call, rank, counts, "the counts");
+        const Numbers first = given_numbers(call, rank, starts, "the starts"),
+                      lengths = given_numbers(call, rank, counts, "the counts");
         std::array<long, 2L * SPRAT_MAX_RANK> ranges{};
         for (std::size_t i = 0; i < first.size(); ++i) ranges[2 * i] = first[i], ranges[2 * i + 1] = lengths[i];
         return runtime.view(stream, Numbers(ranges).first(2 * first.size()));
@@ -168,7 +169,7 @@ SpratStatus own_spratSlice(SpratStream *slice, SpratStream stream, long index) {
 
 SpratStatus own_spratReshape(SpratStream *reshaped, SpratStream stream, int rank, const long *extents) {
     return attempt_making("spratReshape", reshaped, [&](Runtime &runtime, const char *call) {
-        return runtime.reshape(stream, numbers(call, rank, extents, "the extents"));
+        return runtime.reshape(stream, given_numbers(call, rank, extents, "the extents"));
     });
 }
 

@@ -13,6 +13,18 @@ void add_value(Step &step, const void *value, ElementType type) {
     if (type.kind != SPRAT_KIND_STRUCT) step.add(value, type.size);
 }
 
+void add_argument(Step &step, const std::byte *value, const SpratParameter &parameter) {
+    add_value(step, value, {parameter.element_size, parameter.element_kind});
+    for (long i = 0; parameter.significant && i < parameter.element_size; ++i)
+        if (parameter.significant[i] == '1') step.add(value + i, 1);
+}
+
+/// Enough to notice that only one rank has read the input, without a pass over all of it.
+void add_sample(Step &step, const std::byte *elements, long count, ElementType type) {
+    constexpr long most = 256;
+    for (long i = 0; i < count; i += divide_up(count, most) | 1) add_value(step, elements + i * type.size, type);
+}
+
 View element_at(Stream &stream, long offset) {
     const View whole = whole_of(stream);
     return {&stream, whole.layout.part(Box::at(position_of(offset, whole.layout.stride), {1, 1, 1, 1}))};
@@ -58,7 +70,7 @@ Step Distributor::describe(Operation &operation) {
         if (argument.stream)
             step.add(shares_.of(*argument.stream).serial), step.add(argument.layout);
         else if (const SpratParameter &parameter = operation.kernel->parameters[i]; parameter.mode == SPRAT_VALUE)
-            add_value(step, operation.value(i), {parameter.element_size, parameter.element_kind});
+            add_argument(step, operation.value(i), parameter);
         else
             step.add(argument.result != nullptr);
     }
@@ -140,7 +152,9 @@ void Distributor::copy(const View &to, const View &from) {
 // ---- The host's own uses ----
 
 void Distributor::read(const View &view, const void *dense, SpratSite site) {
-    step(describe("streamRead", site, view), [&] {
+    Step described = describe("streamRead", site, view);
+    add_sample(described, static_cast<const std::byte *>(dense), view.layout.length(), view.stream->element_type());
+    step(described, [&] {
         shares_.unpack(shares_.own(view), {0, view.layout.length()}, static_cast<const std::byte *>(dense));
         shares_.of(*view.stream).note_written();
     });
@@ -205,6 +219,8 @@ void Distributor::amend(Report &report) const {
                 kernel->uses[device].calls -= later->second[device];
         ++kernel;
     }
+    report.fusions.clear();
+    if (!report.kernels.empty()) report.notes.emplace_back("calls are not fused on several ranks");
     for (const auto &[what, calls] : undivided_)
         report.notes.push_back(text(what.first, " ran on one rank, which fetched its streams, in ",
                                     counted(calls, "call", "calls"), ": ", what.second));

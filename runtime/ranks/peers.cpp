@@ -75,11 +75,12 @@ void Peers::compare(const Step &own, const Step &theirs) {
     if (const std::string *failure = failure_) abandon(*failure, 1);
     const bool is_first = rank_ < other;
     const Step &first = is_first ? own : theirs, &second = is_first ? theirs : own;
-    const std::string line =
-        text((first.kind == Step::Kind::Call ? first : second).place(), ": error: the ranks disagree: rank ",
-             std::min(rank_, other), " ", first.doing(), ", but rank ", std::max(rank_, other), " ",
-             first.doing() == second.doing() ? "makes that call with other values, streams or views" : second.doing(),
-             "; every rank must make the same calls with the same values");
+    const std::string line = text(
+        (first.kind == Step::Kind::Call ? first : second).place(), ": error: the ranks disagree: rank ",
+        std::min(rank_, other), " ", first.doing(), ", but rank ", std::max(rank_, other), " ",
+        first.doing() == second.doing() ? "makes that call with other values, streams or views (either may be at fault)"
+                                        : second.doing(),
+        "; every rank must make the same calls with the same values");
     if (theirs.kind == Step::Kind::Failure) await_end(line, 1); // that rank has the better message
     abandon(line, std::max({own.status, theirs.status, 1}));
 }
@@ -113,7 +114,7 @@ void Peers::await_arrivals() {
     arrivals_.clear();
     // Some networks move a large message only while its sender calls MPI.
     await([this] {
-        return std::ranges::none_of(sending_, [](const Sending &one) { return one.message.size() > (64 << 10); });
+        return std::ranges::none_of(sending_, [](const Sending &one) { return one.message.size() > (2 << 10); });
     });
     if (!sending_.empty()) listen(false);
 }

@@ -65,7 +65,9 @@ public:
         : call_(call), gather_(gather), bounds_(bounds), values_(values) {}
 
     /// A box for each read.
-    std::vector<Box> run(const Box &domain) {
+    std::vector<Box> run(Box domain, bool has_idle_lanes) {
+        has_idle_lanes_ = has_idle_lanes;
+        if (has_idle_lanes) domain.low[last_axis] -= idle_lanes, domain.high[last_axis] += idle_lanes;
         std::vector<Box> boxes;
         for (const SpratTerm &term : terms_of(*call_.kernel)) {
             if (term.op == SPRAT_TERM_READ) {
@@ -93,6 +95,10 @@ private:
         case SPRAT_TERM_LITERAL: return exactly(term, &term.number);
         case SPRAT_TERM_VALUE: return exactly(term, values_(term.parameter) + term.number);
         case SPRAT_TERM_CONVERT: return pop();
+        case SPRAT_TERM_OR_IDLE: {
+            const Interval value = pop();
+            return has_idle_lanes_ ? spanning({value.least, value.most, 0}) : value;
+        }
         case SPRAT_TERM_INDEX: {
             const int axis = axes - call_.rank + dimension;
             return {domain.low[axis], domain.high[axis] - 1};
@@ -129,6 +135,7 @@ private:
     const Box &bounds_;
     const ValueBytes &values_;
     std::vector<Interval> stack_;
+    bool has_idle_lanes_ = false;
 };
 
 /// Joins boxes where one message would carry no more than two.
@@ -166,12 +173,10 @@ Regions regions_read(const Operation &call, int gather, const Box &bounds, const
                      const ValueBytes &values) {
     Evaluation evaluation(call, gather, bounds, values);
     Regions regions;
-    for (const Box &box : evaluation.run(domain)) add_merged(regions.used, box);
+    for (const Box &box : evaluation.run(domain, false)) add_merged(regions.used, box);
 
-    Box lanes = domain;
-    lanes.low[last_axis] -= idle_lanes, lanes.high[last_axis] += idle_lanes;
     regions.touched = regions.used.front();
-    for (const Box &box : evaluation.run(lanes)) regions.touched = hull(regions.touched, box);
+    for (const Box &box : evaluation.run(domain, true)) regions.touched = hull(regions.touched, box);
     // One load may stand for several reads along a row.
     regions.touched.low[last_axis] -= idle_lanes, regions.touched.high[last_axis] += idle_lanes;
     regions.touched = intersection(regions.touched, bounds);

@@ -14,10 +14,18 @@ TROUBLE = """#include <stdio.h>
 #include <string.h>
 kernel map add(int amount, gather stream<int> from, out stream<int> s) { s = from[1][0] + amount; }
 kernel reduce total(in stream<int> s, reduce(+) int sum) { sum = s; }
+typedef struct { char flag; int amount; } Padded;
+kernel map set(Padded how, out stream<int> s) { s = how.amount; }
 int main(int argc, char **argv) {
     const char *odd = spratRank() == 1 ? argv[1] : "";
     stream<int> s(strcmp(odd, "shape") ? 2 : 3, 10);
     int sum = 0;
+    int input[30] = {!strcmp(odd, "input")};
+    streamRead(s, input);
+    Padded how;
+    memset(&how, spratRank(), sizeof how);
+    how.flag = 0, how.amount = !strcmp(odd, "member");
+    set(how, s);
     if (!strcmp(odd, "exit")) exit(7);
     if (!strcmp(odd, "crash")) abort();
     if (!strcmp(odd, "error")) streamGet(s, 5, 5);
@@ -78,10 +86,12 @@ class RankTrouble(RanksCase):
         self.assertEqual(self.launch(5, "none").stdout, "20 from rank 0 of 5\n")  # more ranks than rows
         cases = {
             "shape": (1, "the ranks disagree", "(2, 10)", "(3, 10)"),
-            "call": (1, "the ranks disagree", "add", "total", "program.sprat:13"),
-            "value": (1, "the ranks disagree", "add", "program.sprat:14"),
-            "error": (1, "program.sprat:12: error"),
-            "all": (1, "program.sprat:16: error"),
+            "call": (1, "the ranks disagree", "add", "total", "program.sprat:21"),
+            "value": (1, "the ranks disagree", "add", "program.sprat:22"),
+            "input": (1, "the ranks disagree", "streamRead"),
+            "member": (1, "the ranks disagree", "calls set"),
+            "error": (1, "program.sprat:20: error"),
+            "all": (1, "program.sprat:24: error"),
             "exit": (7, "rank 1", "status 7"),
             "crash": (134, "Abort"),
         }
@@ -98,6 +108,7 @@ class RankTrouble(RanksCase):
         self.assertNotIn("libmpi", self.execute("ldd", "plain").stdout)
         done = self.spratc("--mpi", "one.sprat", status=1, MPICC="absent-mpicc")
         self.assertIn("--mpi needs 'absent-mpicc'", done.stderr)
+        self.assertIn("error: --mpi is for programs", self.spratc("--mpi", "-shared", "one.sprat", status=1).stderr)
 
 
 class RankTraffic(RanksCase):

@@ -139,8 +139,8 @@ def attempt(
             if options.build_only or "compile-error" in program.stated:
                 return None
             outputs: list[list[str]] = []
-            usual = configurations(options.gpu, options.every_fusion)
-            for number, settings in enumerate(chosen or [*usual, *elsewhere(options)]):
+            chosen = chosen or [*configurations(options.gpu, options.every_fusion), *elsewhere(options)]
+            for number, settings in enumerate(chosen):
                 if RANKS in settings and "one-rank" in program.stated:
                     continue
                 step = shlex.join(f"{variable}={value}" for variable, value in settings.items())

@@ -23,7 +23,8 @@ Tools for the machine that runs SPRAT programs. To compile one, use spratc.
   --version    Show the version
 
 'devices' reads the variables that programs read: SPRAT_PROFILE, SPRAT_POLICY,
-SPRAT_OBJECTIVE, SPRAT_CACHE, SPRAT_THREADS, SPRAT_GPU_MEMORY and SPRAT_CPU.
+SPRAT_OBJECTIVE, SPRAT_CACHE, SPRAT_THREADS, SPRAT_GPU_MEMORY, SPRAT_OPENCL and
+SPRAT_CPU.
 )";
 
 constexpr int usage_status = 2;

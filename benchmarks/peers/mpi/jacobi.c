@@ -10,11 +10,12 @@
 static long side, rows;
 static int above, below;
 
-static float *band(void) {
-    const size_t huge_page = 2 << 20, bytes = ((rows + 2) * side * sizeof(float) / huge_page + 1) * huge_page;
-    float *data = aligned_alloc(huge_page, bytes);
+// Bands start at different offsets in their pages, or loads would wait for stores that only look alike.
+static float *band(long number) {
+    const size_t huge_page = 2 << 20, bytes = ((rows + 2) * side * sizeof(float) / huge_page + 2) * huge_page;
+    float *data = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     madvise(data, bytes, MADV_HUGEPAGE);
-    return data;
+    return data + number * (5 * 1024 + 336);
 }
 
 static void sweep_row(const float *restrict p, const float *restrict source, float *restrict next) {
@@ -56,7 +57,7 @@ int main(int argc, char **argv) {
     above = rank > 0 ? rank - 1 : MPI_PROC_NULL;
     below = rank + 1 < ranks ? rank + 1 : MPI_PROC_NULL;
 
-    float *p = band(), *next = band(), *source = band();
+    float *p = band(0), *next = band(1), *source = band(2);
     for (long i = 0; i < rows; i++) {
         for (long j = 0; j < side; j++) {
             p[(i + 1) * side + j] = (float)(((top + i) * 7 + j * 13) % 101);
@@ -77,6 +78,5 @@ int main(int argc, char **argv) {
     for (long k = side; k < (rows + 1) * side; k++) own += (long)(1000 * p[k]);
     MPI_Reduce(&own, &sum, 1, MPI_LONG, MPI_SUM, 0, MPI_COMM_WORLD);
     if (rank == 0) printf("%.9g %ld\n", best / (double)sweeps, sum);
-    free(p), free(next), free(source);
     return MPI_Finalize();
 }

@@ -32,6 +32,8 @@ std::string_view variable(const char *name) {
     return value ? value : "";
 }
 
+bool is_nvidias(const Listed &driver) { return driver.library.find("libnvidia-opencl") != std::string::npos; }
+
 Listed read_listing(const std::string &path) {
     const std::string contents = read_small_file(path);
     std::string_view rest = contents, line;
@@ -129,13 +131,14 @@ void try_out(const std::string &library) {
 
 bool are_drivers_named() { return !variable("OCL_ICD_VENDORS").empty() || !variable("OCL_ICD_FILENAMES").empty(); }
 
-bool has_drivers() { return !listed_drivers().empty(); }
+bool has_other_vendors_drivers() { return !std::ranges::all_of(listed_drivers(), is_nvidias); }
 
 Survey survey(bool with_nvidia) {
     Survey result;
     std::set<cl_device_id> seen; // two files may name one driver
-    for (const auto &[origin, library] : listed_drivers()) {
-        if (!with_nvidia && library.find("libnvidia-opencl") != std::string::npos) continue;
+    for (const Listed &driver : listed_drivers()) {
+        const auto &[origin, library] = driver;
+        if (!with_nvidia && is_nvidias(driver)) continue;
         try {
             if (library.empty()) fail("the file is empty, or cannot be read");
             try_out(library);

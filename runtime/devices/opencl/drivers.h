@@ -24,7 +24,7 @@ struct Survey {
 /// Whether OCL_ICD_VENDORS or OCL_ICD_FILENAMES says where the drivers are.
 bool are_drivers_named();
 /// Quick, as that is.
-bool has_drivers();
+bool has_other_vendors_drivers();
 /// Loads the drivers, each after a trial in a child process. They stay loaded.
 Survey survey(bool with_nvidia);
 

@@ -304,9 +304,11 @@ void add_opencl_devices(Hardware &hardware, const Settings &settings) {
         return;
     }
     const int count = other_vendors_gpus();
-    for (int index = 0; index < count && has_drivers(); ++index)
-        add([index, settings] {
-            const std::vector<Found> devices = wanted_devices(settings).devices;
+    const auto surveyed = std::make_shared<std::optional<Survey>>(); // once, since a driver that hangs costs 20 s
+    for (int index = 0; index < count && has_other_vendors_drivers(); ++index)
+        add([index, settings, surveyed] {
+            if (!*surveyed) *surveyed = wanted_devices(settings);
+            const std::vector<Found> &devices = (*surveyed)->devices;
             if (index >= std::ssize(devices))
                 fail("no OpenCL driver offers it; `sprat devices` lists those that are broken");
             return devices[index];
@@ -314,7 +316,7 @@ void add_opencl_devices(Hardware &hardware, const Settings &settings) {
 }
 
 std::vector<Unused> unused_opencl_devices(const Settings &settings) {
-    if (settings.opencl == "off") return {};
+    if (settings.opencl == "off") return {{"OpenCL", "SPRAT_OPENCL is off"}};
     const opencl::Survey found = opencl::survey(true);
     std::vector<Unused> unused;
     for (const opencl::Found &device : found.devices)
