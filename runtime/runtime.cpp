@@ -46,7 +46,10 @@ Runtime::Runtime(Settings settings, Hardware hardware, std::function<void()> aft
       window_({[this](Queued queued) { distributor_ ? distributor_->execute(queued[0]) : engine_.execute(queued); },
                [this] { engine_.flush(); }, Engine::spoil,
                [this](const std::function<bool()> &stop) { return engine_.advance(stop); }},
-              !settings_.profile.simulation) {}
+              !settings_.profile.simulation) {
+    // Ranks fuse nothing, and a second thread would only take the work to another core's cache.
+    if (distributor_) window_.stop_deferring();
+}
 
 Runtime::~Runtime() = default;
 

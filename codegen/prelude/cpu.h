@@ -95,13 +95,14 @@ public:
     SPRAT_FUNCTION long end(int axis) const { return least(begin(axis) + domain.tile[axis], domain.end[axis]); }
 
     /// Calls `body` for each Step of the tile, in row-major order. It is compiled twice: for the interior and not.
+    /// A copy that stayed a call would take the launch's address, and every step would then read the launch again.
     template <class Body> SPRAT_FUNCTION void sweep(Interior interior, Body body) const {
         const long last = least(interior.last, end(last_axis));
         for_each_row([&](long i, long j, long k) {
             for (long column = begin(last_axis); column < end(last_axis); column += n) {
                 if (column >= interior.first)
-                    for (; column + n <= last; column += n) body(step<true>(i, j, k, column));
-                if (column < end(last_axis)) body(step<false>(i, j, k, column));
+                    for (; column + n <= last; column += n) SPRAT_INLINED body(step<true>(i, j, k, column));
+                if (column < end(last_axis)) SPRAT_INLINED body(step<false>(i, j, k, column));
             }
         });
     }
@@ -117,10 +118,10 @@ public:
             return sweep(interior, body);
         for_each_row([&](long i, long j, long k) {
             const auto at = [&](long column) { return step<true>(rank > 3 ? i : 0, rank > 2 ? j : 0, k, column); };
-            if (opens) body(EndStep<n, -1>{at(left)});
+            if (opens) SPRAT_INLINED body(EndStep<n, -1>{at(left)});
 #pragma clang loop unroll(disable)
-            for (long column = first; column < last; column += n) body(at(column));
-            if (closes) body(EndStep<n, 1>{at(last)});
+            for (long column = first; column < last; column += n) SPRAT_INLINED body(at(column));
+            if (closes) SPRAT_INLINED body(EndStep<n, 1>{at(last)});
         });
     }
 
@@ -128,7 +129,7 @@ public:
     template <class Body> SPRAT_FUNCTION void sweep(Body body) const {
         for_each_row([&](long i, long j, long k) {
             for (long column = begin(last_axis); column < end(last_axis); column += n)
-                body(step<false>(i, j, k, column));
+                SPRAT_INLINED body(step<false>(i, j, k, column));
         });
     }
 
