@@ -19,7 +19,8 @@ using Steady = std::chrono::steady_clock;
 enum Tag : std::uint8_t { StepsTag, NoticeTag, FirstDataTag };
 constexpr long largest_message = 1L << 30; // MPI counts in an int
 constexpr std::size_t most_steps_ahead = 1 << 14, most_unfinished_sends = 4096;
-constexpr std::chrono::nanoseconds brief_wait = 100us, busy_wait = 2ms, longest_nap = 1ms, stall = 1s, patience = 5s;
+constexpr std::chrono::nanoseconds eager_wait = 200us, brief_wait = 500us, busy_wait = 2ms, longest_nap = 1ms,
+                                   stall = 1s, patience = 5s;
 
 template <class T> Peers::Message message_of(const T &value, std::size_t bytes = sizeof(T)) {
     const auto *first = reinterpret_cast<const std::byte *>(&value);
@@ -140,6 +141,7 @@ void Peers::await(const std::function<bool()> &is_over) {
         if (waited > brief_wait) send_steps();
         listen(waited > stall);
         if (const std::string *failure = failure_; failure && waited > patience) abandon(*failure, 1);
+        if (waited < eager_wait) continue; // a neighbour's halo is usually this close, and a yield may take longer
         if (waited < busy_wait)
             std::this_thread::yield();
         else

@@ -129,7 +129,8 @@ void try_out(const std::string &library) {
 
 } // namespace
 
-bool are_drivers_named() { return !variable("OCL_ICD_VENDORS").empty() || !variable("OCL_ICD_FILENAMES").empty(); }
+// Toolkits set OCL_ICD_FILENAMES for every program, so that one shows no wish to use OpenCL.
+bool are_drivers_named() { return !variable("OCL_ICD_VENDORS").empty(); }
 
 bool has_other_vendors_drivers() { return !std::ranges::all_of(listed_drivers(), is_nvidias); }
 
