@@ -53,7 +53,7 @@ def batches(folder: Path, policy: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--bin", type=Path, required=True, help="the folder of mandelbrot, sprat-frames and sprat-stages")
+    parser.add_argument("--bin", type=Path, required=True, help="the folder of the built programs")
     parser.add_argument("--policy", default="gpu", help="for the frames and Mandelbrot (gpu)")
     options = parser.parse_args()
     stages(options.bin.resolve())

@@ -31,12 +31,13 @@ class Link:
 def launch(ranks: int, program: Path, *arguments: int, link: str = "shared memory") -> list[str]:
     command = ["mpirun", "--oversubscribe", "--bind-to", "none", "--mca", "pml", "ob1", "--mca", "btl", LINKS[link],
                "--mca", "btl_tcp_if_include", "lo", "--mca", "mpi_yield_when_idle", "0", "-n", str(ranks)]
-    return subprocess.check_output([*command, program, *map(str, arguments)], env=os.environ | SETTINGS, text=True).split()
+    command += [str(word) for word in (program, *arguments)]
+    return subprocess.check_output(command, env=os.environ | SETTINGS, text=True).split()
 
 
 def build(name: str, folder: Path) -> Path:
-    subprocess.run(["mpicc", "-O3", "-march=native", "-ffp-contract=off", PEERS / f"{name}.c", "-o", folder / name, "-lm"],
-                   check=True)
+    flags = ["-O3", "-march=native", "-ffp-contract=off", "-lm"]
+    subprocess.run(["mpicc", PEERS / f"{name}.c", "-o", folder / name, *flags], check=True)
     return folder / name
 
 
@@ -90,7 +91,7 @@ def main() -> None:
         for side in options.sides:
             for ranks in options.ranks:
                 own, theirs = race([ours, peer], ranks, side, options.runs)
-                print(f"| {side} | {ranks} | {1e3 * own:.3g} ms | {1e3 * theirs:.3g} ms | {theirs / own:.2f} |", flush=True)
+                print(f"| {side} | {ranks} | {1e3 * own:.3g} ms | {1e3 * theirs:.3g} ms | {theirs / own:.2f} |")
         call_seconds = float(launch(ranks, ours, 4 * ranks, 1000, ROUNDS)[0])
         project(own * ranks / side**2, call_seconds, measure_links(build("messages", Path(folder))))
 

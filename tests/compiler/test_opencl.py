@@ -46,8 +46,8 @@ class BrokenDrivers(Case):
         self.assertEqual(self.output_of("one", OCL_ICD_VENDORS=str(self.folder)), "14\n")
 
     def test_a_program_that_stays_on_the_cpu_loads_none(self):
-        self.write("marks.c", '#include <stdio.h>\n__attribute__((constructor)) void start(void) { fopen("loaded", "w"); }')
-        self.execute(str(CLANG), "-shared", "-fPIC", "marks.c", "-o", "marks.so")
+        self.write("marks.c", '#include <stdio.h>\n[[gnu::constructor]] void start(void) { fopen("loaded", "w"); }')
+        self.execute(str(CLANG), "-std=c23", "-shared", "-fPIC", "marks.c", "-o", "marks.so")
         self.spratc("one.sprat", "-o", "one")
         self.assertEqual(self.output_of("one", OCL_ICD_FILENAMES=str(self.folder / "marks.so")), "14\n")
         self.assertFalse((self.folder / "loaded").exists())

@@ -116,7 +116,8 @@ class RankTraffic(RanksCase):
         self.build(LOOKUPS)
         row, whole = 4 * 512, 4 * 512 * 512
         # Each of four ranks lacks three quarters of what it reads. The blur's counter ends one beyond its radius.
-        for kernel, expected in {"turn": whole * 3 // 4, "pick": 3 * row, "blur": 3 * (3 + 4) * row, "chase": 3 * whole}.items():
+        sent = {"turn": whole * 3 // 4, "pick": 3 * row, "blur": 3 * (3 + 4) * row, "chase": 3 * whole}
+        for kernel, expected in sent.items():
             with self.subTest(kernel):
                 output, report = self.report_of(4, kernel)
                 self.assertEqual(output, self.execute("./program", kernel).stdout)

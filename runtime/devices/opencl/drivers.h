@@ -21,7 +21,7 @@ struct Survey {
     std::vector<Skipped> skipped;
 };
 
-/// Whether OCL_ICD_VENDORS or OCL_ICD_FILENAMES says where the drivers are.
+/// Whether OCL_ICD_VENDORS says where the drivers are.
 bool are_drivers_named();
 /// Quick, as that is.
 bool has_other_vendors_drivers();
