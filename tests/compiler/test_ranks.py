@@ -123,7 +123,8 @@ class RankTraffic(RanksCase):
                 self.assertEqual(output, self.execute("./program", kernel).stdout)
                 self.assertAlmostEqual(sum(rank["bytes_sent"] for rank in report["ranks"]), expected, delta=100)
 
-        _, report = self.report_of(2, "turn", SPRAT_POLICY="gpu", SPRAT_PROFILE=str(HERE.parent / "language/even-trio.toml"))
+        two_gpus = str(HERE.parent / "language/even-trio.toml")
+        _, report = self.report_of(2, "turn", SPRAT_POLICY="gpu", SPRAT_PROFILE=two_gpus)
         self.assertEqual([rank["gpus"] for rank in report["ranks"]], [["gpu0"], ["gpu1"]])
 
 
