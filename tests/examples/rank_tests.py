@@ -53,7 +53,8 @@ ip netns add far
 ip link add near type veth peer name cable netns far
 ip addr add 192.0.2.1/24 dev near && ip link set near up
 ip -n far addr add 192.0.2.2/24 dev cable && ip -n far link set cable up && ip -n far link set lo up
-printf '#!/bin/sh\\nshift\\nexec ip netns exec far unshare --uts sh -c "hostname far; $*"\\n' >enter-far && chmod +x enter-far
+printf '#!/bin/sh\\nshift\\nexec ip netns exec far unshare --uts sh -c "hostname far; $*"\\n' >enter-far
+chmod +x enter-far
 {MPIRUN} --mca btl self,tcp --mca plm_rsh_agent "$PWD/enter-far" -x SPRAT_CACHE \\
     --host 192.0.2.1,192.0.2.2 -n 2 "$@"
 ip -s link show near | awk '/RX:/ {{ getline; print "received", $1 }}'
