@@ -69,7 +69,7 @@ class CommandLine(Case):
             "overwrite the input": ["one.sprat", "-o", "./one.sprat"],
             "named like a source": ["-o", "two.sprat", "one.sprat"],
             "no folder 'absent'": ["one.sprat", "-o", "absent/program"],
-            "cpp, cuda, ir, llvm and ptx": ["--emit=java", "one.sprat"],
+            "cpp, cuda, opencl, ir, llvm and ptx": ["--emit=java", "one.sprat"],
             "cannot be used together": ["-c", "--run", "one.sprat"],
             "need --run": ["one.sprat", "--", "3"],
             "cannot tell what 'notes.txt' is": ["notes.txt"],

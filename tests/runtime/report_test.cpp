@@ -24,7 +24,7 @@ TEST(Report, HasTheFixedFields) {
         {"version": 1, "policy": "auto", "objective": "energy", "simulated": false, "profile": null,
          "seconds": 2.31, "joules": 1210.5,
          "devices": [{"name": "gpu0", "opened": true, "joules": 702.1, "energy_source": "profile",
-                      "bytes_in": 134217728, "bytes_out": 67108864}],
+                      "bytes_in": 134217728, "bytes_out": 67108864, "peak_bytes": 0}],
          "kernels": [{"name": "relax", "file": "a.sprat", "line": 4, "calls": {"cpu": 41, "gpu0": 959},
                       "seconds": {"cpu": 0.4, "gpu0": 0.07}, "watts": {}, "models": {}}],
          "switches": [{"call": 41, "kernel": "relax", "from": "cpu", "to": "gpu0", "accumulated": 131.0,
