@@ -74,11 +74,19 @@ void write_report(Runtime *runtime) {
     write_files(report);
 }
 
+/// From inside a call, a rank cannot pass its error on. If rank 0 has the same one, it ends the job meanwhile.
+void tell_error_alone(Job *job) {
+    const std::string *error = first_error;
+    if (!error || !job || job->peers().rank() == 0) return;
+    sleep(1);
+    std::fprintf(stderr, "%s (on rank %d)\n", error->c_str(), job->peers().rank());
+}
+
 /// Runs after the program's exit handlers and its own destructors, which may use streams.
 [[gnu::destructor(101)]] void finish() {
     Runtime *runtime = running;
     Job *job = Job::current();
-    if (InCall::active || InVariant::active) return;
+    if (InCall::active || InVariant::active) return tell_error_alone(job);
     if (!runtime && !job) return Job::finish();
     past_exit_handlers = true;
     bool failed_late = false;
