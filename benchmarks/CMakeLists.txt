@@ -1,5 +1,5 @@
 add_link_options(-static-libstdc++) # as spratc links: these are copied to machines with GPUs
-set(SPRAT_OPTIONS -Wall -Wextra)
+list(APPEND SPRAT_OPTIONS -Wall -Wextra)
 
 # The peers are built by run.py, on the machine that they are to be tuned for.
 set(examples ${PROJECT_SOURCE_DIR}/examples)

@@ -1,6 +1,6 @@
 add_link_options(-static-libstdc++) # as spratc links: these are copied to machines with GPUs
 link_libraries(sprat_warnings)
-set(SPRAT_OPTIONS -Wall -Wextra $<$<BOOL:${SPRAT_WERROR}>:-Werror>)
+list(APPEND SPRAT_OPTIONS -Wall -Wextra $<$<BOOL:${SPRAT_WERROR}>:-Werror>)
 
 if(SPRAT_STB_INCLUDE_DIR)
     sprat_add_executable(fluid fluid/fluid.sprat fluid/main.c fluid/output.c fluid/picture.c)

@@ -6,6 +6,7 @@ sprat_component(frontend ${without_clang}
     host/bulk.cpp host/calls.cpp host/host.cpp host/pipelines.cpp host/sequences.cpp host/tree.cpp
     interface/describe.cpp interface/header_types.cpp)
 target_link_libraries(sprat_frontend PUBLIC sprat_ir sprat_llvm PRIVATE sprat_abi sprat_grammar)
+sprat_join_sources(sprat_frontend ${without_clang})
 sprat_ship_headers(sprat host/host_prelude.h)
 
 # The time goes into reading Clang's headers, and at run time into Clang itself.

@@ -90,9 +90,9 @@ private:
     std::vector<const FunctionDecl *> functions_;
 };
 
-class Action final : public EmitLLVMOnlyAction {
+class Translation final : public EmitLLVMOnlyAction {
 public:
-    Action(const Options &options, Unit &unit)
+    Translation(const Options &options, Unit &unit)
         : EmitLLVMOnlyAction(unit.context.get()), options_(options), program_(unit.program),
           interface_(unit.interface) {}
 
@@ -175,7 +175,7 @@ std::optional<Unit> translate_here(const Options &options) {
     if (!invocation) return std::nullopt;
 
     Unit unit{{}, std::make_unique<llvm::LLVMContext>(), nullptr};
-    Action action(options, unit);
+    Translation action(options, unit);
     CompilerInstance compiler;
     compiler.setInvocation(std::move(invocation));
     compiler.createDiagnostics();

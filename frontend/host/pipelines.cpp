@@ -9,7 +9,7 @@ namespace {
 
 using namespace clang;
 
-CallExpr *call_of(Stmt *statement, llvm::StringRef function) {
+CallExpr *as_call_to(Stmt *statement, llvm::StringRef function) {
     auto *call = dyn_cast_or_null<CallExpr>(statement);
     const FunctionDecl *callee = call ? call->getDirectCallee() : nullptr;
     return callee && callee->getIdentifier() && callee->getName() == function ? call : nullptr;
@@ -17,7 +17,7 @@ CallExpr *call_of(Stmt *statement, llvm::StringRef function) {
 
 CallExpr *call_within(Stmt *whole, llvm::StringRef function) {
     if (!whole) return nullptr;
-    if (CallExpr *call = call_of(whole, function)) return call;
+    if (CallExpr *call = as_call_to(whole, function)) return call;
     for (Stmt *part : whole->children())
         if (CallExpr *call = call_within(part, function)) return call;
     return nullptr;
@@ -184,7 +184,7 @@ void lower_pipeline(Context &context, CapturedStmt &pipeline) {
     for (const Stmt *part : loop->children())
         if (part && part != body) checker.visit(*part);
     for (Stmt *statement : body->body_front()->children()) {
-        if (CallExpr *gate = call_of(statement, "sprat_pipeline_stage")) {
+        if (CallExpr *gate = as_call_to(statement, "sprat_pipeline_stage")) {
             checker.begin_stage(gate->getArg(0)->EvaluateKnownConstInt(context.ast) != 0);
             pass_variables(context, declared, *gate);
         } else {
