@@ -15,7 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from expectations import MismatchError, Program
-from launchers import MPI_SETTINGS, POCL, has_mpi, has_pocl, mpirun
+from launchers import MPI_SETTINGS, POCL, POCL_SETTINGS, has_mpi, has_pocl, mpirun
 
 HERE = Path(__file__).resolve().parent
 SKIPPED = 77  # CTest's SKIP_RETURN_CODE
@@ -28,6 +28,8 @@ def execute(command: list[str], settings: Settings, folder: Path) -> tuple[int, 
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("SPRAT_")}
     if RANKS in settings:
         command, settings = [*mpirun(settings[RANKS]), *command], MPI_SETTINGS | settings
+    if settings.get("SPRAT_OPENCL") == POCL:
+        inherited = POCL_SETTINGS | inherited
     try:
         done = subprocess.run(
             command,
