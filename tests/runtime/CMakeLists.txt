@@ -3,6 +3,7 @@ find_package(nlohmann_json REQUIRED)
 add_library(runtime_fixture STATIC fixture.cpp kernels.cpp)
 target_include_directories(runtime_fixture INTERFACE .)
 target_link_libraries(runtime_fixture PUBLIC sprat_runtime PRIVATE sprat_warnings)
+set_source_files_properties(kernels.cpp PROPERTIES COMPILE_OPTIONS -O2) # most of the time under sanitizers
 set_target_properties(runtime_fixture PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 sprat_unit_tests(runtime
