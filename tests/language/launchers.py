@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 POCL = "portable"
-# PoCL then compiles a kernel once for all group sizes, and does not vectorise it. Tests run too briefly to repay either.
+# PoCL then compiles a kernel once for all group sizes, unvectorised. Tests run too briefly to repay more.
 POCL_SETTINGS = {"POCL_WORK_GROUP_METHOD": "loops", "POCL_WORK_GROUP_SPECIALIZATION": "0"}
 # Open MPI then looks for no network cards, and lets tests run as root, on more ranks than cores.
 MPI_SETTINGS = {
