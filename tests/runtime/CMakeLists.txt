@@ -30,4 +30,5 @@ sprat_unit_tests(runtime
     tiling_test.cpp
     tuned.cpp
     variants_test.cpp
+    window_test.cpp
     LINK runtime_fixture sprat_calibrate nlohmann_json::nlohmann_json)
