@@ -102,8 +102,10 @@ void Lowering::bind_arguments(std::vector<Binding> arguments) {
     const Habits habits(function.getBody());
     const bool has_pointers = std::ranges::any_of(
         arguments, [](const Binding &argument) { return std::holds_alternative<Pointer>(argument); });
-    for (const ParmVarDecl *parameter : function.parameters()) {
-        Binding &argument = arguments[parameter->getFunctionScopeIndex()];
+    // By position: in an old-style definition, a parameter's own index follows the order of the declarations.
+    for (unsigned index = 0; index < function.getNumParams(); ++index) {
+        const ParmVarDecl *parameter = function.getParamDecl(index);
+        Binding &argument = arguments[index];
         const SourceLocation at = parameter->getLocation();
         if (const auto *given = std::get_if<Pointer>(&argument)) {
             const ir::Type wanted = type_of(*parameter, parameter->getType()->getPointeeType(), at);
